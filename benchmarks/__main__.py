@@ -13,6 +13,7 @@ NAMES = [
     "disturbed",
     "rows",
     "files",
+    "documents",
     "rubrics",
     "generate",
     "dashboards",

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 from django.db.models import F, Q
 
@@ -12,22 +13,37 @@ from comparisons.rule import Goal
 from studies.models import MatchUp, State, Study, Tally
 
 
-def _drawn(study: Study, match_up: MatchUp) -> list[tuple[int, int, bool, bool, Kind]]:
-    """Each pair's query and id, whether it has votes or was started, and its kind. Later batches come last."""
+class _Drawn(NamedTuple):
+    query: int
+    pair: int
+    voted: bool
+    started: bool
+    imported: bool
+    """It came with votes, and so is no draw of ours."""
+    kind: Kind
+
+
+def _drawn(study: Study, match_up: MatchUp) -> list[_Drawn]:
+    """In their random order. Later batches come last."""
+    votes = study.votes.filter(tally__match_up=match_up, batch__published=True, excluded_because="")
+    imported = set(votes.values_list("tally__pair", flat=True))
     tallies = in_play(study).filter(match_up=match_up).annotate(cast=F("votes_a") + F("votes_b") + F("votes_tie"))
     rows = tallies.order_by("order_draw").values_list("query_key", "pair", "cast", "turn", *Kind._fields)
-    found = [(query, pair, bool(cast), bool(turn), Kind(*kind)) for query, pair, cast, turn, *kind in rows]
-    return sorted(found, key=lambda each: each[-1].batch > (match_up.last_batch or math.inf))
+    found = [
+        _Drawn(query, pair, bool(cast), bool(turn), pair in imported, Kind(*kind))
+        for query, pair, cast, turn, *kind in rows
+    ]
+    return sorted(found, key=lambda each: each.kind.batch > (match_up.last_batch or math.inf))
 
 
 def line_of(study: Study, match_up: MatchUp) -> list[list[object]]:
-    """For `MatchUp.line`. Queries that came with votes are no draw of ours, and have no place in it."""
-    voted = study.votes.filter(tally__match_up=match_up, batch__published=True, excluded_because="")
-    imported, design = set(voted.values_list("tally__query_key", flat=True)), design_of(study, match_up)
+    """For `MatchUp.line`. Queries that came with votes have no place in it."""
+    drawn, design = _drawn(study, match_up), design_of(study, match_up)
+    imported = {each.query for each in drawn if each.imported}
     kinds: dict[int, Kind] = {}
-    for query, *_facts, kind in _drawn(study, match_up):
-        if query not in imported:
-            kinds.setdefault(query, kind)
+    for each in drawn:
+        if each.query not in imported:
+            kinds.setdefault(each.query, each.kind)
     most = max([design.queries, *(goal.queries for goal in design.asked_for)]) - len(imported)
     return [list(kind) for kind in kinds.values()][: max(0, most)] if len(set(kinds.values())) > 1 else []
 
@@ -37,13 +53,13 @@ def _shares(study: Study, match_up: MatchUp, goal: Goal) -> dict[int, int]:
     line = [Kind(*each) for each in match_up.line[: goal.queries]]
     kinds = Kinds(study, line)
     places, by_query = Counter(map(kinds, line)), dict[int, list[int]]()
-    imported = set(study.votes.filter(tally__match_up=match_up, batch__published=True).values_list("tally__pair"))
-    for query, pair, voted, _started, kind in sorted(_drawn(study, match_up), key=lambda row: (-row[2], -row[3])):
-        if query in by_query:
-            by_query[query].append(pair)
-        elif voted or (places[kinds(kind)] > 0 if line else len(by_query) < goal.queries):
-            by_query[query] = [pair]
-            places[kinds(kind)] -= (pair,) not in imported
+    for each in sorted(_drawn(study, match_up), key=lambda each: (not each.voted, not each.started)):
+        has_room = places[kinds(each.kind)] > 0 if line else len(by_query) < goal.queries
+        if each.query in by_query:
+            by_query[each.query].append(each.pair)
+        elif each.voted or has_room:
+            by_query[each.query] = [each.pair]
+            places[kinds(each.kind)] -= not each.imported
     return {
         pair: math.ceil((goal.depth - at) / len(pairs))
         for pairs in by_query.values()

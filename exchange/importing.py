@@ -16,6 +16,7 @@ from exchange.parsing import Parsed, Parser, QueriesById
 from exchange.publishing import hidden_batch, mark_ready, publish
 from exchange.reading import BadRecord, InputFile, field_name
 from exchange.records import Chunk, PairRecord, Placed, QueryRecord, ReportRecord, VoteRow, own_rubric
+from exchange.spellings import Spellings
 from exchange.storing.completing import count_completions
 from exchange.storing.draft import DraftBatch, refresh_statistics
 from exchange.storing.extras import ExtrasStore
@@ -115,8 +116,7 @@ class _Import:
         self.rubrics = RubricStore(draft, options.rubric_arm)
         self.queries_by_id = QueriesById()
         self.to_pair: dict[int, StoredQuery] = {}
-        self.spellings = {name.casefold(): name for name in draft.study.systems}
-        self.systems: dict[str, None] = {}
+        self.spellings = Spellings(draft.study)
         self.bytes_read = self.chunks_stored = self.preferences = 0
 
     def read(self, tables: list[list[InputFile]]) -> None:
@@ -125,7 +125,9 @@ class _Import:
             self._read_table(source)
         documents = DocumentParser(self.draft.study, self.tree, self.options)
         documents.refuse_if_none_match(matches := documents.matches(self.queries_by_id))
-        self.draft.summary.left_out = [match.file.name for match in matches if match.left_out]
+        self.draft.summary.left_out = [
+            f"{each.file.name} ({each.left_out.rstrip('.。')})" for each in matches if each.left_out
+        ]
         self._store_all(self._chunks(documents.parse(matches, self.queries_by_id)), documents.size)
         self._pair_reports()
         for source in votes:
@@ -156,7 +158,7 @@ class _Import:
     def complete(self, actor: Member | None) -> None:
         """Everything that can be done while the batch is still hidden, so that it appears whole."""
         study, summary = self.draft.study, self.draft.summary
-        summary.systems = sorted(self.systems.keys() - {""})
+        summary.systems = sorted(self.spellings.met - {""})
         summary.renamed = [name for name in summary.systems if name in set(study.former_systems) - set(study.systems)]
         self.votes.drop_repeats()
         self.rubrics.match()
@@ -185,13 +187,13 @@ class _Import:
             self.rubrics.read(row.with_nesting(), next(iter(parsed.records), None))
         for each in parsed.records:
             if type(each) is PairRecord:
-                each.system_a, each.system_b = self._spelt(each.system_a), self._spelt(each.system_b)
+                each.system_a, each.system_b = self.spellings.of(each.system_a), self.spellings.of(each.system_b)
                 extras = [self.extras.of(parsed, each, side) for side in ("_a", "_b")]
                 chunk.pairs.append(Placed(row.place, each))
                 chunk.hashed.append(pair_of(row.place, each, extras))
                 self.preferences += bool(each.prior or each.votes)
             elif type(each) is ReportRecord:
-                each.system = self._spelt(each.system)
+                each.system = self.spellings.of(each.system)
                 chunk.reports.append(Placed(row.place, each, self.extras.of(parsed, each)))
             elif type(each) is VoteRow:
                 chunk.votes.append(Placed(row.place, each))
@@ -202,13 +204,6 @@ class _Import:
         chunk.share_read = row.share_read
         self.draft.summary.repaired += row.repaired
         chunk.size, chunk.count = chunk.size + row.size, chunk.count + len(parsed.records)
-
-    def _spelt(self, system: str) -> str:
-        """Names that differ only in letter case are one system, unless the study already has both."""
-        if system not in self.systems and system not in self.draft.study.systems:
-            system = self.spellings.setdefault(system.casefold(), system)
-        self.systems[system] = None
-        return system
 
     def _store(self, chunk: Chunk) -> None:
         with self.draft.writing():

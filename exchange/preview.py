@@ -18,6 +18,7 @@ from exchange.options import Options
 from exchange.parsing import Parsed, Parser, QueriesById
 from exchange.reading import BadRecord, InputFile
 from exchange.records import PairRecord, QueryRecord, ReportRecord
+from exchange.spellings import Spellings
 from exchange.storing.extras import figures_in
 from exchange.storing.pairing import pairable
 from exchange.storing.queries import query_key
@@ -110,7 +111,7 @@ class _Looking:
         self.bare: list[str] = []
         self.lone: dict[str, tuple[Parsed, ReportRecord]] = {}
         self.brought: defaultdict[str, set[int]] = defaultdict(set)
-        self.spellings = {name.casefold(): name for name in study.systems}
+        self.spellings = Spellings(study)
         self.pair: FirstPair | None = None
 
     def at_tables(self) -> list[AsRead]:
@@ -173,7 +174,7 @@ class _Looking:
         }
 
     def _bring(self, system: str, query: str) -> None:
-        self.brought[self.spellings.setdefault(system.casefold(), system)].add(query_key(query))
+        self.brought[self.spellings.of(system)].add(query_key(query))
 
     def _take(self, parsed: Parsed) -> None:
         for record in parsed.records:

@@ -64,7 +64,7 @@ class Summary:
     """Systems that came under a name which another has had."""
     unused_fields: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
-    """Files in a folder that are no query's report."""
+    """Files in a folder that are no query's report, each with the reason."""
     missing_figures: dict[str, int] = field(default_factory=dict)
     """By system."""
 
@@ -88,7 +88,7 @@ class Summary:
             (_("Voters who are people"), self.people),
             (_("Voters that are models, whose votes never count"), self.models),
             (_("Fields that were not used"), self.unused_fields),
-            (_("Files that matched no query, or are no report"), self.left_out),
+            (_("Files that were left out"), self.left_out),
             (_("Figures that did not come with their reports, and show as missing"), missing),
         )
         return [

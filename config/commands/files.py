@@ -4,14 +4,37 @@ import os
 import shutil
 import zipfile
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
 from config.commands import key_values, load_study, say
 from config.commands.comparing import cost_in_words
 
+if TYPE_CHECKING:
+    from exchange.preview import Preview
+    from studies.models import Study
+
 FILE_TYPES = {"jsonl": "jsonl", "csv": "csv", "xlsx": "xlsx", "excel": "xlsx", "parquet": "parquet"}
+
+
+def _say_how_read(study: "Study", coming: "Preview") -> None:
+    for file in coming["files"]:
+        say(f"{file['name']}: {file['layout'] or '?'} ({', '.join(f'{k}={v}' for k, v in file['mapping'].items())})")
+    for document in coming["documents"]:
+        fate = document["problem"] or document["left_out"] or f"{document['system']}, query {document['query_id']}"
+        say(f"{document['name']}: {fate}")
+    for each in coming["match_ups"] if study.protocol.compares else []:
+        say(f"{' against '.join(each['systems'])}: {cost_in_words(each['cost'])}")
+
+
+def _say_costs(study: "Study") -> None:
+    """Of the match-ups that the latest batch has pairs in."""
+    from comparisons.findings import count_queries, match_ups_of
+    from comparisons.precision import cost_of
+
+    for match_up in match_ups_of(study).filter(tallies__batch=study.batches.latest("pk")).distinct():
+        say(f"{' against '.join(match_up.systems)}: {cost_in_words(cost_of(study, count_queries(study, match_up)))}")
 
 
 @click.command("import")
@@ -42,12 +65,8 @@ def import_(slug: str, files: tuple[Path], gold: bool, by_people: bool, rejects:
     given |= {"mapping": parse_mapping(given["mapping"]), "preference": "gold" if gold else "prior"}
     options = parsed(Options, given | {"skip_bad": rejects is not None, "rubric_arm": "imported" if by_people else ""})
     sources = [InputFile(path, Path(os.path.abspath(path)).name, in_place=True) for path in files]
-    coming = preview(study, sources, options) if options.dry_run or study.protocol.compares else None
-    for file in coming["files"] if coming and options.dry_run else []:
-        say(f"{file['name']}: {file['layout'] or '?'} ({', '.join(f'{k}={v}' for k, v in file['mapping'].items())})")
-    for document in coming["documents"] if coming and options.dry_run else []:
-        fate = document["problem"] or document["left_out"] or f"{document['system']}, query {document['query_id']}"
-        say(f"{document['name']}: {fate}")
+    if options.dry_run:
+        _say_how_read(study, preview(study, sources, options))
 
     shown = 0
     is_small = all(path.is_file() and path.stat().st_size < 100_000 for path in files)
@@ -61,10 +80,10 @@ def import_(slug: str, files: tuple[Path], gold: bool, by_people: bool, rejects:
     summary = import_files(study, sources, options, progress=progress, rejects=rejects)
     for label, found in (*summary.lines(), *summary.names()):
         click.echo(f"{label}: {found}")
-    for each in coming["match_ups"] if coming and study.protocol.compares and summary.pairs else []:
-        say(f"{' against '.join(each['systems'])}: {cost_in_words(each['cost'])}")
     if options.dry_run:
         say("This was a dry run: nothing was kept.")
+    elif study.protocol.compares and summary.pairs:
+        _say_costs(study)
 
 
 @click.command()

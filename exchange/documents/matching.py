@@ -1,36 +1,16 @@
 """Which system wrote a document, and on which query, from the paths alone."""
 
 import os
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from django.utils.translation import gettext as _
 
+from exchange.documents.paths import DATE, PART, RUN, WORKING, Ids, telling, with_whole_dates
 from exchange.documents.tree import DOCUMENTS, Tree, suffix_of
 from exchange.reading import InputFile
-
-_REPORT = "final|research|reports?|articles?|answers?|responses?|outputs?|results?|报告"
-_WORD = f"{_REPORT}|query|question|prompt|task|idx|id|q"
-_AROUND = re.compile(rf"\A(?:(?:{_WORD})[\s_#-]*(?![a-z]))*0*(?=.)|(?:[\s_-]+(?:{_REPORT}))+\Z")
-_NUMBER_FIRST = re.compile(rf"(?P<id>(?:(?:{_WORD})[\s_-]?)?\d+)[\s_-]+(?P<rest>\D.*)", re.I)
-_NUMBER_LAST = re.compile(r"(?P<rest>.+)[_-](?P<id>\d+)")
-_SAYS_NOTHING = re.compile(
-    rf"(?:(?:{_REPORT}|index|main|runs?|docs?|documents?|data|files|md|markdown|html|pdfs?|docx|txt|en|zh)[\s_-]*)*",
-    re.I,
-)
-_WORKING = re.compile(
-    r"(?:quer(?:y|ies)|question|prompt|task|input|instruction|note|source|todo|plan|draft|outline|log|trace)s?\b", re.I
-)
-_PART = re.compile(r"(?:part|chapter|section|appendix|summary)(?![a-z])", re.I)
-_DATE = re.compile(r"20\d\d[-_.]?\d\d[-_.]?\d\d[\dT_:.-]*")
-
-
-def _core(name: str) -> str:
-    """The same for "51", "report_051" and "idx-51"."""
-    return _AROUND.sub("", name.strip().casefold())
 
 
 @dataclass
@@ -47,36 +27,44 @@ class Match:
     problem: str = ""
     """Why it cannot be, if the import should not go on without it."""
 
+    @property
+    def is_working_file(self) -> bool:
+        return any(WORKING.match(name) for name in (*self.above[1:][-1:], self.below))
 
-class _Ids:
-    def __init__(self, ids: Iterable[str]) -> None:
-        self.exact, cores = {each.casefold(): each for each in ids if each}, defaultdict(list)
-        for each in self.exact.values():
-            cores[_core(each)].append(each)
-        self.by_core = {core: alike[0] for core, alike in cores.items() if len(alike) == 1}
-
-    def named(self, name: str) -> str:
-        return self.exact.get(name.casefold()) or self.by_core.get(_core(name), "")
+    @property
+    def is_part(self) -> bool:
+        return bool(PART.match(self.below))
 
 
-def _telling(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(name for name in names if not _SAYS_NOTHING.fullmatch(name))
-
-
-def _placed(file: InputFile, ids: _Ids) -> Match:
-    path = PurePosixPath(file.name)
+def _placed(file: InputFile, ids: Ids) -> Match:
+    path = PurePosixPath(with_whole_dates(file.name))
     folders = [file.path.resolve().parent.name] if file.in_place else list(path.parts[:-1])
+    by_name = ids.named(path.stem)
     for at, folder in enumerate(folders):
         # In "4/51.md", 4 is a system.
-        if (query := ids.named(folder)) and (_telling(folders[:at]) or not ids.named(path.stem)):
-            return Match(file, query, _telling(folders[:at]), "".join(_telling([*folders[at + 1 :], path.stem])[:1]))
-    above = _telling(folders) or tuple(folders[-1:])
-    if query := ids.named(path.stem):
-        return Match(file, query, above)
-    for form in (_NUMBER_FIRST, _NUMBER_LAST):
-        if (parts := form.fullmatch(path.stem)) and (query := ids.named(parts["id"])):
-            return Match(file, query, above, "".join(_telling([parts["rest"]])))
-    return Match(file, above=above)
+        if (query := ids.named(folder)) and (telling(folders[:at]) or not by_name):
+            below = telling([*folders[at + 1 :], *([] if by_name else [path.stem])])
+            match = Match(file, query, telling(folders[:at]), "".join(below[:1]))
+            if by_name not in ("", query) and not match.is_working_file:
+                problem = _(
+                    "it could be on query %(one)s or on %(other)s. Rename the folder or the file that is no id."
+                )
+                match.problem = problem % {"one": query, "other": by_name}
+            return match
+    query, rest = ids.within(path.stem)
+    return Match(file, query, telling(folders) or tuple(folders[-1:]), "".join(telling([rest])))
+
+
+def _join_dated_folders(matches: Sequence[Match]) -> None:
+    """Dated folders are runs of their own only where most queries are in several. A retry makes no new system."""
+    groups = defaultdict(list)
+    for each in matches:
+        groups[tuple(name for name in each.above if not DATE.fullmatch(name))].append(each)
+    for undated, theirs in groups.items():
+        folders = Counter(query for query, _above in {(each.query_id, each.above) for each in theirs})
+        if undated and 2 * sum(count > 1 for count in folders.values()) <= len(folders):
+            for each in theirs:
+                each.above = undated
 
 
 def _varies_on_a_query(matches: Sequence[Match], name: Callable[[Match], Hashable]) -> bool:
@@ -87,11 +75,12 @@ def _name_systems(matches: Sequence[Match]) -> None:
     """A system is the outermost name that tells the documents on one query apart."""
     shared = os.path.commonprefix([each.above for each in matches])
     if len(shared) and not _varies_on_a_query(matches, lambda each: each.above):
-        named_below = all(each.below and not _PART.match(each.below) for each in matches)
-        by_below = named_below and _varies_on_a_query(matches, lambda each: each.below)
-        undated = [name for name in shared if not _DATE.fullmatch(name)] or shared
+        wholes = [each for each in matches if not each.is_part]
+        by_below = all(each.below for each in matches) and _varies_on_a_query(wholes, lambda each: each.below)
+        innermost = ([name for name in shared if not RUN.fullmatch(name)] or shared)[-1]
         for each in matches:
-            each.system = each.below if by_below else undated[-1]
+            each.system = each.below if by_below else innermost
+            each.left_out = _("it is no report.") if by_below and each.is_part else ""
         return
     by_first: defaultdict[str, list[Match]] = defaultdict(list)
     for each in matches:
@@ -102,41 +91,51 @@ def _name_systems(matches: Sequence[Match]) -> None:
             each.system = "/".join(each.above[len(shared) :]) or first if has_runs else first
 
 
-def _rank(match: Match) -> tuple[bool, int, int]:
-    has_a_name_of_its_own = match.below not in ("", match.system)
-    return has_a_name_of_its_own, match.file.name.count("/"), DOCUMENTS.index(suffix_of(match.file.name))
+def _claim(match: Match) -> tuple[bool, bool, bool]:
+    """To be the report. Lower is stronger."""
+    return not match.file.size, match.is_part, match.below not in ("", match.system)
+
+
+def _rank(match: Match) -> tuple[object, ...]:
+    return _claim(match), match.file.name.count("/"), DOCUMENTS.index(suffix_of(match.file.name))
 
 
 def _choose(rivals: list[Match]) -> None:
     best, *others = sorted(rivals, key=_rank)
     for other in others:
         same_name = other.file.name.rpartition(".")[0] == best.file.name.rpartition(".")[0]
-        if same_name or _rank(best)[0] < _rank(other)[0]:
+        if same_name or _claim(best) < _claim(other):
             other.left_out = _("its report is %(file)s.") % {"file": best.file.name}
         else:
-            problem = _("it and %(file)s are by one system on one query. Remove one, or give each system a folder.")
-            other.problem = problem % {"file": best.file.name}
+            problem = _(
+                "it and %(file)s are by one system on one query, %(id)s. Remove one or join them. "
+                "If two systems wrote them, give each a folder."
+            )
+            other.problem = problem % {"file": best.file.name, "id": best.query_id}
 
 
 def match_documents(tree: Tree, query_ids: Iterable[str]) -> list[Match]:
-    ids, rivals = _Ids(query_ids), defaultdict(list)
+    ids, rivals = Ids(query_ids), defaultdict(list)
     documents, others = ([_placed(file, ids) for file in files] for files in (tree.documents, tree.others))
     for match in documents:
-        if _WORKING.match(match.below):
+        if match.is_working_file:
             match.left_out = _("it is no report.")
         elif not match.query_id:
             match.left_out = _("its name is no query's id.")
-    _name_systems(wanted := [match for match in documents if not match.left_out])
-    for match in wanted:
+    wanted = [match for match in documents if not (match.left_out or match.problem)]
+    covered = {(match.above, match.query_id) for match in wanted}
+    _join_dated_folders(wanted)
+    _name_systems(wanted)
+    for match in (each for each in wanted if not each.left_out):
         if match.system:
             rivals[match.system.casefold(), match.query_id].append(match)
         else:
             match.problem = _("put it in a folder that is named after its system, and import the folder.")
     for each in rivals.values():
         _choose(each)
-    covered = {(match.above, match.query_id) for match in wanted}
     for match in others:
-        if match.query_id and not _WORKING.match(match.below) and (match.above, match.query_id) not in covered:
+        match.problem = ""
+        if match.query_id and not match.is_working_file and (match.above, match.query_id) not in covered:
             match.problem = _("this type of file cannot be read. Save it as Markdown, text, HTML, Word (.docx) or PDF.")
         else:
             match.left_out = _("it is no report.")

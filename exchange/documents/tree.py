@@ -92,7 +92,7 @@ def _in_folder(folder: InputFile) -> Iterator[InputFile]:
 
 def _in_zip(archive: InputFile, scratch: Path) -> Iterator[InputFile]:
     try:
-        with zipfile.ZipFile(archive.path) as packed:
+        with zipfile.ZipFile(archive.path, metadata_encoding="utf-8") as packed:
             entries = [each for each in packed.infolist() if not each.is_dir()]
             if len(entries) > MOST_FILES:
                 raise _too_many()
@@ -109,12 +109,17 @@ def _in_zip(archive: InputFile, scratch: Path) -> Iterator[InputFile]:
                 yield InputFile(folder / str(number), f"{archive.name[:-4]}/{inner}")
     except Flaw as flaw:
         raise UserError(f"{archive.name}: {flaw}") from None
+    except UnicodeDecodeError:
+        problem = _("%(file)s: the names in it are not Unicode. Unpack it, and import the folder.")
+        raise UserError(problem % {"file": archive.name}) from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise UserError(_("%(file)s is damaged, or has a password.") % {"file": archive.name}) from None
 
 
 def _all_files(sources: Sequence[InputFile], scratch: Path) -> Iterator[InputFile]:
     for source in sources:
+        if source.path.is_dir() and not any(source.path.iterdir()):
+            raise UserError(_("The folder %(folder)s is empty.") % {"folder": source.name})
         for file in _in_folder(source) if source.path.is_dir() else [source]:
             yield from _in_zip(file, scratch) if suffix_of(file.name) == ".zip" else [file]
 

@@ -62,7 +62,7 @@ def _inspect_sample(sample: Json, model: str) -> Json:
     record = {
         "id": sample["id"],
         "query": turns or whole(given),
-        "system": model if sample.get("epoch", 1) == 1 else f"{model} #{sample['epoch']}",
+        "system": model if sample.get("epoch", 1) in (1, "1") else f"{model} #{sample['epoch']}",
         "report": whole(choices[0]["message"]["content"]) if choices else None,
         "metadata": sample.get("metadata") or None,
     }

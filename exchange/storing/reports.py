@@ -76,7 +76,8 @@ def store_lone_reports(draft: DraftBatch, placed: Sequence[Placed], queries: Seq
         if written.setdefault((piece.query.id, piece.system), piece.digest) != piece.digest:
             problem = _("“%(system)s” already has a different report on this query.")
             advice = _(
-                "Give this one another system name: rename its file or folder, and take the system from no column."
+                "To replace it, undo its batch. To keep both, give this one another system name: rename its file or "
+                "folder, and leave out any column that names the system."
             )
             draft.reject(
                 each.place.error(with_flags(f"{problem % {'system': piece.system}} {advice}", "--map system=-"))

@@ -36,6 +36,13 @@ PAGE = """<html><head><title>Acme Agent</title></head><body><nav>Acme Agent</nav
 <tr><td>Oslo</td><td>Half</td></tr></table><ol><li id="fn1"><p>Harbour survey <a href="#fnref1">↩</a></p></li></ol>"""
 
 
+@pytest.fixture(autouse=True)
+def own_data_folder(settings, tmp_path):
+    """A study's attachments are kept under its id, which the next test's study has too."""
+    settings.DATA_DIR = tmp_path / "data"
+    settings.DATA_DIR.mkdir()
+
+
 def from_zip(files, study=None, **options):
     study = study or make_study(0, votes_per_pair=1)
     return study, import_text(study, zipped(files), "reports.zip", **options)
@@ -63,6 +70,12 @@ def test_a_path_names_its_system_and_query(name):
         ("all/51/x/report.md all/51/y/report.md", "x y"),
         ("all/51_x.md all/51_y.md", "x y"),
         ("x/2027-01-01/51.md", "x"),
+        ("x/2027/07/51.md x/report-2027-03-07.md x/Report_Mar_7.md x/table_7.md", "x"),
+        ("x/run1/51.md", "x"),
+        ("x/2027-01-01/51.md x/2027-02-01/51.md", "2027-01-01 2027-02-01"),
+        ("x/51.md x/logs/step_7.txt x/cache/7.html x/7/research_plan.md", "x"),
+        ("all/51/x.md all/51/y.md all/51/summary.md all/51/rubric.md", "x y"),
+        ("x/第51题.md y/问题５１.md z/51、渡轮.md", "x y z"),
         ("x/51/ferries.md x/51/query.md x/51/question.txt x/51/sources/7.md x/top-7-cities.md", "x"),
     ],
 )
@@ -72,10 +85,22 @@ def test_a_system_is_what_tells_documents_apart(paths, systems):
     assert not Report.objects.filter(text__contains="query").exists()
 
 
+def test_an_empty_document_gives_way_to_a_full_one():
+    _study, summary = from_zip({"queries.jsonl": QUERIES, "x/51.md": "", "x/51.txt": "Yes."})
+    assert Report.objects.get().text == "Yes."
+    assert summary.left_out == ["reports/x/51.md (its report is reports/x/51.txt)"]
+
+
+def test_a_zip_whose_names_are_in_a_legacy_encoding_is_refused():
+    packed = zipped({"name/51.md": "Yes."}).replace(b"name", "通义".encode("gbk"))
+    with pytest.raises(UserError, match="Unpack it"):
+        import_text(make_study(0), packed, "reports.zip")
+
+
 def test_what_matches_nothing_is_named_and_working_files_are_not_imported():
     more = {"x/52.md": "?", "x/51/notes.md": "?", "x/51/data.csv": "query\nWhy?", "x/README.md": "?", "x/51.html": "?"}
     study, summary = from_zip(CHARTED | more)
-    assert (summary.pairs, summary.queries, summary.systems, sorted(summary.left_out)) == (
+    assert (summary.pairs, summary.queries, summary.systems, sorted(each.split()[0] for each in summary.left_out)) == (
         1,
         2,
         ["x", "y"],
@@ -105,6 +130,8 @@ def test_a_document_keeps_its_headings_tables_and_footnotes_and_its_original(nam
         ({"z/51.pdf": picture(kind="PDF")}, "z/51.pdf: it is a scan"),
         ({"z/51.pdf": pdf(501)}, "z/51.pdf: a PDF can have up to 500 pages"),
         ({"z/51.docx": "Not Word."}, "z/51.docx: the file is damaged"),
+        ({"z/7/51.md": "Yes."}, "could be on query q7 or on 51"),
+        ({"z/2027-01-01/7.md": "A.", "z/2027-01-02/51.md": "B.", "z/2027-01-03/51.md": "C."}, "on one query, 51"),
         ({"z/51.pptx": "Slides."}, "z/51.pptx: this type of file cannot be read"),
         ({"z/51-a.md": "One.", "z/51-b.md": "Other."}, "are by one system on one query"),
         ({"queries.jsonl": QUERIES + '{"id": 51, "query": "Other?"}'}, "different queries in this import have its id"),
@@ -112,7 +139,7 @@ def test_a_document_keeps_its_headings_tables_and_footnotes_and_its_original(nam
         ({"x/riders.png": picture((7000, 6000))}, "x/51.md: a figure can have up to 40 million pixels"),
         ({"queries.jsonl": '{"query": "No id?"}'}, "No document is named after a query's id"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_what_cannot_be_taken_is_refused_by_name_and_leaves_no_file(files, words):
     study = make_study(0)
