@@ -1,6 +1,6 @@
 FROM python:3.11-slim
 COPY . /source
-RUN pip install --no-cache-dir -c /source/constraints.txt "/source[anthropic]" && rm -r /source \
+RUN pip install --no-cache-dir -c /source/constraints.txt /source && rm -r /source \
     && useradd --uid 10001 --create-home pairmark && install -d -o pairmark -m 700 /data
 USER 10001
 ENV PAIRMARK_DATA_DIR=/data PYTHONUNBUFFERED=1

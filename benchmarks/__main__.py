@@ -16,6 +16,7 @@ NAMES = [
     "documents",
     "rubrics",
     "generate",
+    "caching",
     "dashboards",
     "scale",
     "pausing",

@@ -19,6 +19,7 @@ class QueryScreening(models.Model):
     use = models.CharField(max_length=8, choices=Use)
     reason = models.TextField(blank=True)
     model = models.CharField(max_length=200, blank=True)
+    prompt = models.CharField(max_length=32, blank=True, help_text="The digest of the study's own, if it had one.")
 
 
 class Flaw(models.TextChoices):
@@ -37,6 +38,7 @@ class ReportScreening(models.Model):
     flaws = JSONField(default=list)
     reason = models.TextField(blank=True)
     model = models.CharField(max_length=200, blank=True)
+    prompt = models.CharField(max_length=32, blank=True, help_text="The digest of the study's own, if it had one.")
     ruling = models.CharField(max_length=6, choices=Ruling, blank=True)
 
     @property

@@ -14,6 +14,7 @@ from candidates.jobs import REPORT_SCREEN
 from candidates.models import QueryScreening
 from candidates.writing import TYPICAL_TOKENS, active_writers
 from pairmark.llm import catalog, tokens
+from pairmark.llm.usage import Usage
 from rubrics.questions import typical_reply
 from studies import prompts
 from studies.models import Pair, Query, Report, Study, Tally
@@ -98,4 +99,4 @@ def rubrics_to_come(study: Study) -> Forecast | None:
         if kind in kinds:
             sent += count * (tokens.estimate(prompts.instructions(study, kind)) + material) // len(kinds)
             replies += count * typical_reply(study, kind) // len(kinds)
-    return Forecast.of(catalog.Usage(sent, replies), model)
+    return Forecast.of(Usage(sent, replies), model)

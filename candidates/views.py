@@ -19,6 +19,7 @@ from studies.access import OWNERS, action_for, back, page_for
 from studies.display import html_for, rendered
 from studies.forms import PromptForm
 from studies.models import Member, Study
+from studies.runs.plans import named_runs
 from studies.runs.views import NewRunForm, model_choices, statuses
 
 
@@ -73,16 +74,13 @@ def generate_page(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _page(request: HttpRequest, study: Study, refused: PromptForm | None = None) -> HttpResponse:
     which = parsed_form(Which, request.GET)
-    context: dict[str, object] = {
+    page = page_of(request, which.queries(study).select_related("screening__rewrite").order_by("pk"), 25)
+    context = model_choices() | {
         "counts": stage_counts(study, which.batch),
         "which": which,
         "address": reverse("generate", args=[study.slug]) if request.method == "POST" else "",
         "busy": Job.objects.filter(scope=study.scope, state__in=[Job.State.QUEUED, Job.State.RUNNING]).exists(),
-    }
-    if "HX-Request" in request.headers and context["busy"]:
-        return render(request, "candidates/stages.html", context)
-    page = page_of(request, which.queries(study).select_related("screening__rewrite").order_by("pk"), 25)
-    context |= model_choices() | {
+        "cards": named_runs(study).values_list("public_id", flat=True),
         "page": page,
         "listed": with_reports(study, page),
         "batches": study.batches.filter(pk__in=eligibility.originals(study).values("batch")),

@@ -16,6 +16,7 @@ from pairmark.errors import Conflict
 from pairmark.jobs.models import Run
 from pairmark.llm import catalog, tokens
 from pairmark.llm.framing import prompt
+from pairmark.llm.usage import Usage
 from pairmark.saving import assign
 from pairmark.text import Text
 from studies import prompts
@@ -87,9 +88,9 @@ class Writer(Plan[SystemOptions, OnQuery]):
         ]
         return [{"role": "system", "content": "\n\n".join(filter(None, system))}, *said]
 
-    def usage(self, subject: OnQuery) -> catalog.Usage:
+    def usage(self, subject: OnQuery) -> Usage:
         messages = self._messages(Query.objects.get(pk=subject.query_id), self._instructions())
-        return catalog.Usage(sum(tokens.estimate(each["content"]) for each in messages), TYPICAL_TOKENS)
+        return Usage(sum(tokens.estimate(each["content"]) for each in messages), TYPICAL_TOKENS)
 
     def do(self, subject: OnQuery, caller: Caller) -> None:
         query, instructions = self.lacking().get(pk=subject.query_id), self._instructions()

@@ -17,9 +17,9 @@ from comparisons.jobs import THEMES
 from comparisons.reasons import for_reading, naming_of, with_words
 from pairmark import ids
 from pairmark.jobs.models import Run
-from pairmark.llm import catalog
 from pairmark.llm.asking import Question
 from pairmark.llm.framing import framed, prompt
+from pairmark.llm.usage import Usage
 from pairmark.markdown.anchors import letters
 from pairmark.text import Text
 from studies.models import MatchUp, Member, Study
@@ -148,9 +148,9 @@ class ThemeFinder(Plan[Options, OnMatchUp]):
         numbered = "\n".join(f"{at}. (preferred {preferred}) {text}" for at, (preferred, text) in enumerate(said, 1))
         return framed([prompt("themes")], [("reasons", numbered)], Reply, check), texts
 
-    def usage(self, subject: OnMatchUp) -> catalog.Usage:
+    def usage(self, subject: OnMatchUp) -> Usage:
         question, texts = self._question(_to_read(self.study, subject.match_up_id))
-        return catalog.Usage(question.size, TOKENS_A_REASON * len(texts))
+        return Usage(question.size, TOKENS_A_REASON * len(texts))
 
     def do(self, subject: OnMatchUp, caller: Caller) -> None:
         question, texts = self._question(read := _to_read(self.study, subject.match_up_id))

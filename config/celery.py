@@ -7,6 +7,8 @@ from typing import Any
 from celery import Celery, signals
 from django.conf import settings
 
+from pairmark.jobs import ending
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
 app = Celery("pairmark", broker=settings.REDIS_URL, fixups=[])
@@ -19,7 +21,6 @@ app.conf.update(
 )
 
 
-_stopping = threading.Event()
 _busy: set[int] = set()
 
 
@@ -36,7 +37,7 @@ def _note_threads(sender: Any, **_details: Any) -> None:
 @signals.worker_shutting_down.connect
 def _stop(**_details: object) -> None:
     """Celery waits for running tasks, and a drain would otherwise run to the end of the batch."""
-    _stopping.set()
+    ending.asked.set()
 
 
 def _full() -> bool:
@@ -47,18 +48,16 @@ def _full() -> bool:
 def drain(channel: str) -> None:
     from pairmark.jobs import running
 
-    if _stopping.is_set():
-        return
     _busy.add(threading.get_ident())
     try:
-        running.drain(channel, lambda: _stopping.is_set() or (_full() and running.others_wait(channel)))
+        running.drain(channel, lambda: _full() and running.others_wait(channel))
     finally:
         _busy.discard(threading.get_ident())
 
 
 def _dispatch(channel: str) -> None:
     """Only a worker with a thread to spare asks for work, so messages do not pile up behind a long batch."""
-    if not (_stopping.is_set() or _full()):
+    if not (ending.asked.is_set() or _full()):
         drain.apply_async([channel], retry=False)
 
 

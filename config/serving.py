@@ -18,6 +18,8 @@ import click
 
 from config.startup import choose_settings, prepare
 from pairmark.errors import UserError
+from pairmark.folders import data_folder
+from pairmark.jobs.ending import wait_for_runner
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -150,3 +152,4 @@ def _run(host: str, port: int, workers: int) -> None:
         respawn_interval=0.2,
         workers_kill_timeout=5,
     ).serve(target_loader=_load)
+    wait_for_runner(data_folder(), lambda words: click.echo(words, err=True))

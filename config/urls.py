@@ -8,6 +8,7 @@ from django.views.i18n import set_language
 from annotation.views import attention, decisions, gold, own_work, pairs, protocol, team, workspace
 from candidates import views as candidates
 from config import api_docs
+from config.operations import model_views
 from config.operations import views as operations
 from dashboards.views import home, match_ups, overview, statistics
 from exchange.views import exports, imports, systems
@@ -152,6 +153,12 @@ urlpatterns = [
     path("accounts/password/set/", allauth.password_set, name="account_set_password"),
     path("accounts/forgot/", accounts.forgot_password, name="forgot"),
     path("server/", operations.status_page, name="status"),
+    path("server/models/", model_views.models_page, name="models"),
+    path("server/models/choose/<slug:public_id>/", model_views.choose_model, name="choose-model"),
+    path("server/models/settings/", model_views.model_page, name="model"),
+    path("server/models/test/", model_views.test_model, name="test-server-model"),
+    path("server/models/remove/", model_views.remove_model, name="remove-model"),
+    path("server/models/cap/", model_views.cap_study, name="cap-study"),
     path("server/people/", operations.people_page, name="people"),
     path("server/people/reset/", operations.reset_password, name="reset-password"),
     path("server/people/confirm/", operations.confirm_owner, name="confirm-account"),

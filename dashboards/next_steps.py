@@ -1,22 +1,23 @@
 """What the overview tells the owner to do next."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from dashboards.schema import Progress
 from pairmark.jobs import queue
 from pairmark.jobs.models import Job, Run
+from pairmark.jobs.waiting import Wait, wait_of
 from pairmark.llm import catalog
-from rubrics import runs
 from rubrics.models import Rubric
 from rubrics.writing import failures
 from studies.blinding import unseen_findings
 from studies.membership import team
 from studies.models import Role, Standing, Study
-from studies.runs.plans import named_runs, plan_of
+from studies.runs.plans import plan_of
 
 
 @dataclass(frozen=True)
@@ -64,22 +65,33 @@ def steps(study: Study, progress: Progress) -> list[Step]:
     ]
 
 
-def needs(study: Study, progress: Progress) -> list[tuple[str, int | None, str]]:
-    """A sentence, a count if it has one, and where to go."""
+Need = tuple[str, int | None, str]
+"""A sentence, a count if it has one, and where to go."""
+
+
+def _run_needs(study: Study) -> Iterator[Need]:
+    """Runs that are stopped, stuck or have failures. The rubric writer's failures are counted apart."""
+    troubled = Job.objects.filter(run=OuterRef("pk"), state__in=[*Job.UNFINISHED, Job.State.FAILED])
+    for run in Run.objects.filter(Exists(troubled), scope=study.scope).exclude(state=Run.State.CANCELLED):
+        plan = plan_of(run, study)
+        title, progress = f"{plan.title} {run.name}".strip(), queue.progress(run)
+        wait = wait_of(run) if progress.left and run.state == Run.State.RUNNING else Wait()
+        cause = run.message or (wait.cause if wait.is_long else "")
+        yield f"{title}: {cause}", bool(cause and progress.left), plan.page
+        if run.name:
+            yield _("Failures in %(run)s") % {"run": title}, progress.failed, plan.page
+
+
+def needs(study: Study, progress: Progress) -> list[Need]:
     standings = dict(team(study).values_list("standing").annotate(Count("pk")))
     held = Rubric.objects.of(study).filter(current=True).exclude(status=Rubric.Status.READY)
     statuses = dict(held.values_list("status").annotate(Count("pk")))
-    run = runs.latest_run(study)
-    stalled = (
-        run and run.state != Run.State.CANCELLED and run.jobs.filter(state__in=Job.UNFINISHED).exists() and run.message
-    )
     jobs_wait = Job.objects.filter(scope=study.scope, state=Job.State.QUEUED).exists() or study.rubrics_due
     no_worker = jobs_wait and progress["waiting_for_rubric"] and not queue.worker_alive()
-    stopped = named_runs(study).exclude(message="").filter(jobs__state__in=Job.UNFINISHED).distinct()
     unseen = unseen_findings(study)
-    found: list[tuple[str, int | None, str]] = [
+    found: list[Need] = [
         (_("No worker is running, so jobs are waiting. Start “pairmark worker”."), bool(no_worker), "rubrics"),
-        (str(stalled), bool(stalled), "rubrics"),
+        *_run_needs(study),
         (_("Signs that could give a system away"), len(unseen.giveaways), "blinding"),
         *(
             (_("Figures of %(system)s that show as missing") % {"system": system}, count, "blinding")
@@ -88,7 +100,6 @@ def needs(study: Study, progress: Progress) -> list[tuple[str, int | None, str]]
         (_("Rubrics that failed"), failures(study).count(), "rubrics"),
         (_("Rubrics to approve"), statuses.get(Rubric.Status.UNAPPROVED), "rubrics"),
         (_("Rubrics that annotators sent back"), statuses.get(Rubric.Status.SENT_BACK), "rubrics"),
-        *((f"{each.name}: {each.message}", True, plan_of(each, study).page) for each in stopped),
         (_("Paused annotators"), standings.get(Standing.PAUSED), "team"),
         (_("Calibration near misses to decide"), standings.get(Standing.REVIEW), "team"),
         (_("Annotators who did not pass calibration"), standings.get(Standing.FAILED), "team"),

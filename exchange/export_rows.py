@@ -7,7 +7,7 @@ from pydantic import JsonValue
 from typing_extensions import TypedDict
 
 from adjudication.judgements import Evidence
-from pairmark.llm.asking import Turn
+from pairmark.llm.messages import Turn
 from studies.models.content import Origin
 
 

@@ -11,7 +11,7 @@ from adjudication.models import Purpose, Vote
 from adjudication.naming import Naming
 from exchange.export_rows import DpoMessagesRow, DpoRow, KeyRow, NamedEvidence, OpenAiRow, PairRow, RubricRow, VoteRow
 from judging.training import Distilled, distil
-from pairmark.llm.asking import Turn
+from pairmark.llm.messages import Turn
 from pairmark.text import Text
 from rubrics.models import Rubric
 from studies.models import Pair, State, Study, Tally

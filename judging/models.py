@@ -49,6 +49,7 @@ class Verdict(models.Model):
     choices = JSONField(help_text="For each order, a, b or tie by dimension and overall. Empty if it gave none.")
     reasons = JSONField(help_text="For each order, by dimension and overall, in that order's numbering.")
     rubric = JSONField(null=True, help_text="The context-aware one that it was shown.")
+    whole = models.BooleanField(default=True, help_text="It gave a verdict in both orders.")
 
     class Meta:
         constraints = [

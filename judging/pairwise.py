@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, Field
@@ -16,6 +16,7 @@ from pairmark.jobs.models import Run
 from pairmark.llm import catalog
 from pairmark.llm.asking import Question
 from pairmark.llm.framing import prompt, query_parts
+from pairmark.llm.usage import Usage
 from pairmark.text import Text
 from rubrics.content import Context
 from rubrics.models import Rubric
@@ -95,9 +96,18 @@ class Judge(Plan[JudgeOptions, Judged]):
         tallies = labelled(self.study)
         if self.options.pairs == "all":
             tallies = Tally.objects.of(self.study).filter(main=True).exclude(state__in=[State.GOLD, State.DISCARDED])
-        pairs = tallies.exclude(pair__verdicts__run=self.run).order_by("pair").values_list("pair", flat=True)
-        probes = self.study.probes.filter(status=Probe.Status.ACCEPTED).exclude(verdicts__run=self.run)
+        given = self.run.verdicts.filter(whole=True)
+        pairs = (
+            tallies.exclude(Exists(given.filter(pair=OuterRef("pair")))).order_by("pair").values_list("pair", flat=True)
+        )
+        probes = self.study.probes.filter(~Exists(given.filter(probe=OuterRef("pk"))), status=Probe.Status.ACCEPTED)
         return [*map(Judged, pairs), *(Judged(probe_id=pk) for pk in probes.values_list("pk", flat=True))]
+
+    def unanswered(self) -> int:
+        return self.run.verdicts.filter(whole=False).count()
+
+    def opening(self, subject: Judged) -> str:
+        return f"pair {subject.pair_id}" if subject.pair_id else f"probe {subject.probe_id}"
 
     def place(self, subject: Judged) -> int:
         return subject.pair_id or subject.probe_id or 0
@@ -123,12 +133,12 @@ class Judge(Plan[JudgeOptions, Judged]):
             for sides in ORDERS
         ]
 
-    def usage(self, subject: Judged) -> catalog.Usage:
+    def usage(self, subject: Judged) -> Usage:
         sent, count = sum(each.size for each in self.questions(subject)), len(self.options.dimensions)
-        usage = catalog.Usage(sent, 2 * TOKENS_A_CALL * (count + 1))
+        usage = Usage(sent, 2 * TOKENS_A_CALL * (count + 1))
         if self.options.rubric == "context" and subject.pair_id:
-            usage += catalog.Usage(2 * (rubric := typical_reply(self.study, "context")))
-            usage += catalog.Usage() if self._stored_rubric(subject.pair_id) else catalog.Usage(sent // 2, rubric)
+            usage += Usage(2 * (rubric := typical_reply(self.study, "context")))
+            usage += Usage() if self._stored_rubric(subject.pair_id) else Usage(sent // 2, rubric)
         return usage
 
     @staticmethod
@@ -153,7 +163,9 @@ class Judge(Plan[JudgeOptions, Judged]):
             return _no_verdict(error)
 
     def do(self, subject: Judged, caller: Caller) -> None:
-        if self.run.verdicts.filter(pair=subject.pair_id, probe=subject.probe_id).exists():
+        """No verdict counts against the judge, so it is stored. The job fails too, so that the owner sees why."""
+        earlier = self.run.verdicts.filter(pair=subject.pair_id, probe=subject.probe_id)
+        if earlier.filter(whole=True).exists():
             return
         rubric = None
         try:
@@ -165,5 +177,8 @@ class Judge(Plan[JudgeOptions, Judged]):
             asked = zip(self.questions(subject, rubric), ORDERS, strict=True)
             answers = [self._answer(question, sides, caller) for question, sides in asked]
         choices, reasons = zip(*answers, strict=True)
-        written = rubric and rubric.model_dump()
-        self.keep(Verdict(run=self.run, choices=choices, reasons=reasons, rubric=written, **subject._asdict()))
+        verdict = Verdict(run=self.run, choices=choices, reasons=reasons, whole=all(choices), **subject._asdict())
+        verdict.rubric = rubric and rubric.model_dump()
+        self.keep(verdict, in_place_of=earlier.filter(whole=False))
+        if not verdict.whole:
+            raise Unusable(next(reason[OVERALL] for choice, reason in answers if not choice))

@@ -19,7 +19,8 @@ from pairmark.errors import Conflict, UserError
 from pairmark.jobs.models import Run
 from pairmark.llm import catalog
 from pairmark.llm.asking import Question
-from pairmark.llm.framing import framed, prompt
+from pairmark.llm.framing import about_reports, prompt
+from pairmark.llm.usage import Usage
 from pairmark.text import HAN, Text
 from rubrics.content import Words
 from studies.dimensions import LOGIC
@@ -120,11 +121,14 @@ class ProbeWriter(Plan[ProbeOptions, Variant]):
         def check(reply: _Alteration) -> None:
             _located(original, reply, kind)
 
-        instructions = prompt("probe", kind=kind, targeted=kind in TARGETED)
-        return framed([instructions], [("query", query), ("report", original)], _Alteration, check), original
+        task = prompt("probe", kind=kind, targeted=kind in TARGETED)
+        return about_reports([("query", query), ("report", original)], [], [task], _Alteration, check), original
 
-    def usage(self, subject: Variant) -> catalog.Usage:
-        return catalog.Usage(self._question(subject)[0].size, 700)
+    def opening(self, subject: Variant) -> str:
+        return f"probe of {subject.report_id}"
+
+    def usage(self, subject: Variant) -> Usage:
+        return Usage(self._question(subject)[0].size, 700)
 
     def do(self, subject: Variant, caller: Caller) -> None:
         (question, original), kind = self._question(subject), subject.kind

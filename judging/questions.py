@@ -1,13 +1,14 @@
 """What judges and scorers are asked, and how their replies are read. Nothing here touches the database."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from pairmark.errors import Unusable
 from pairmark.llm.asking import Question
-from pairmark.llm.framing import Parts, framed, one_for_each, prompt, query_parts
+from pairmark.llm.framing import Parts, about_reports, one_for_each, prompt, query_parts
 from pairmark.markdown import Rendered
 from pairmark.text import N_
 from rubrics.content import Context, Cue, Item, Words
@@ -48,14 +49,14 @@ def verdict_question(
 ) -> Question[BaseModel]:
     """`rubric` is the pair's own, or whether to give the general one. `reports` are a and b."""
     first, second = sides.arrange(*reports)
-    parts = [*about, ("report-1", first), ("report-2", second)]
+    shared, own = [*about, ("report-1", first), ("report-2", second)], []
     if isinstance(rubric, Context):
         guides = [guide.model_dump() | {"cues": _in_shown_order(guide.cues, sides)} for guide in rubric.dimensions]
-        parts.append(("rubric", sides.shown_text(prompt("judge_rubric", guides=guides))))
+        own.append(("rubric", sides.shown_text(prompt("judge_rubric", guides=guides))))
     contract = prompt("judge_reply", dimensions=dimensions, rubric=bool(rubric), context=isinstance(rubric, Context))
     # With identical reports the two orders are still two questions.
     reply = verdict_reply([each.key for each in dimensions])
-    return framed([instructions, contract], parts, reply, edition=f"{edition}{sides.left}")
+    return about_reports(shared, own, [instructions, contract], reply, edition=f"{edition}{sides.left}")
 
 
 def read_verdict(reply: BaseModel, sides: Sides) -> tuple[dict[str, str], dict[str, str]]:
@@ -84,9 +85,9 @@ def score_question(query: str, passages: Sequence[str], report: Rendered, items:
         raise Unusable(NO_WEIGHT)
     keys = tuple(f"item_{at}" for at in range(1, len(items) + 1)) or (OVERALL,)
     rubric = [("rubric", prompt("score_items", items=items))] if items else []
-    instructions = prompt("score", count=len(items))
-    parts = [*query_parts(query, passages), ("report", report.for_model()), *rubric]
-    return framed([instructions], parts, one_for_each(keys, Rated))
+    shared = [*query_parts(query, passages), ("report", report.for_model())]
+    question = about_reports(shared, rubric, [prompt("score", count=len(items))], one_for_each(keys, Rated))
+    return replace(question, shape_varies=True)
 
 
 def read_ratings(reply: BaseModel) -> list[int]:

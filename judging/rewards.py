@@ -14,9 +14,9 @@ from pydantic import BaseModel
 from judging.questions import OVERALL, read_ratings, rubric_score, score_question, verdict_reply
 from pairmark.errors import TryLater, Unusable
 from pairmark.llm import catalog
-from pairmark.llm.asking import Question, ask, parse
+from pairmark.llm.asking import Meter, Question, ask, parse
+from pairmark.llm.failures import Transient
 from pairmark.llm.framing import framed, prompt
-from pairmark.llm.providers import Transient
 from pairmark.markdown import Masks, render_report
 from rubrics.content import Item, Weighted, Words
 from rubrics.weighted import weighted_question
@@ -24,12 +24,6 @@ from rubrics.weighted import weighted_question
 Completion = str | list[dict[str, str]]
 Lists = Sequence[Sequence[str] | None] | None
 """A column of lists, which a dataset may lack."""
-
-
-class _Unmetered:
-    def reserve(self, most: catalog.Usage) -> None: ...
-
-    def charge(self, usage: catalog.Usage, reply: str) -> None: ...
 
 
 class _Quality(BaseModel):
@@ -52,7 +46,7 @@ class _Scorer:
 
     def score(self, report: str, items: Sequence[Item]) -> float:
         question = score_question(self.query, self.passages, render_report(report, self.masks), items)
-        return rubric_score(read_ratings(ask(self.model, question, _Unmetered()).value), items)
+        return rubric_score(read_ratings(ask(self.model, question, Meter()).value), items)
 
 
 def _scorers(
@@ -107,7 +101,7 @@ def hybrid_rubric_reward(
         items = Weighted.model_validate(reply.model_dump()).items
         right = row.score(better, items) > row.score(worse, items)
         parts = [("query", row.query), ("rubric", prompt("score_items", items=items))]
-        quality = ask(model, framed([prompt("rubric_quality")], parts, _Quality), _Unmetered()).value.rating
+        quality = ask(model, framed([prompt("rubric_quality")], parts, _Quality), Meter()).value.rating
         return preference_weight * (1 if right else -1) + quality_weight * quality
 
     rows = _scorers(model, query, context, mask_systems, mask_patterns)

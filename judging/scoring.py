@@ -17,6 +17,7 @@ from pairmark.errors import Unusable, UserError
 from pairmark.jobs.models import Run
 from pairmark.llm import catalog
 from pairmark.llm.asking import Question
+from pairmark.llm.usage import Usage
 from pairmark.text import Text
 from rubrics.content import Item, Weighted
 from rubrics.models import Rubric
@@ -98,8 +99,8 @@ class Generator(Plan[Options, OnQuery]):
     def _question(self, subject: OnQuery) -> Question[WeightedReply]:
         return weighted_question(prompts.instructions(self.study, "weighted"), subject.text())
 
-    def usage(self, subject: OnQuery) -> catalog.Usage:
-        return catalog.Usage(self._question(subject).size, typical_reply(self.study, "weighted"))
+    def usage(self, subject: OnQuery) -> Usage:
+        return Usage(self._question(subject).size, typical_reply(self.study, "weighted"))
 
     def do(self, subject: OnQuery, caller: Caller) -> None:
         _keep_rubric(self.run, subject.query_id, caller.ask(self._question(subject)).value.model_dump())
@@ -130,7 +131,7 @@ class Scorer(Plan[ScorerOptions, Scored]):
         return weighted.filter(arm="weighted", current=True)
 
     def _unscored(self) -> QuerySet[Report]:
-        reports = _reports(preferences(self.study)).exclude(scores__run=self.run)
+        reports = _reports(preferences(self.study)).exclude(pk__in=self.run.scores.exclude(value=None).values("report"))
         if self.options.source in ("imported", "study"):
             return reports.filter(query__in=self._source().values("query"))
         return reports
@@ -142,6 +143,24 @@ class Scorer(Plan[ScorerOptions, Scored]):
         if not self.options.generator:
             return ()
         return set(_subjects(self._unscored().exclude(query__in=self._source().values("query"))))
+
+    def _lost_its_generator(self) -> bool:
+        name = self.options.generator
+        return bool(name) and not Generator.runs(self.study).filter(name=name).exists()
+
+    def obstacle(self) -> str:
+        problem = _("The run in which “%(name)s” writes its rubrics was deleted. Start adds it again.")
+        return problem % {"name": self.options.generator} if self._lost_its_generator() else ""
+
+    def clear_obstacle(self, actor: Member | None) -> None:
+        if self._lost_its_generator():
+            add_run(self.study, actor, Generator, self.options.generator, "", Options())
+
+    def unanswered(self) -> int:
+        return self.run.scores.filter(value=None).count()
+
+    def opening(self, subject: Scored) -> str:
+        return f"report {subject.report_id}"
 
     def describe(self, subject: Scored) -> str:
         return " · ".join(Report.objects.values_list("system", "query__text").get(pk=subject.report_id))
@@ -161,17 +180,18 @@ class Scorer(Plan[ScorerOptions, Scored]):
         query = report.query
         return score_question(query.text, query.context, rendered(self.study, report), items), items
 
-    def usage(self, subject: Scored) -> catalog.Usage:
+    def usage(self, subject: Scored) -> Usage:
         report = subject.report()
         try:
             question, items = self._question(report, self._content(report.query_id) or {"items": self._general() * 2})
         except Unusable:
-            return catalog.Usage()
-        return catalog.Usage(question.size, 50 * max(1, len(items)))
+            return Usage()
+        return Usage(question.size, 50 * max(1, len(items)))
 
     def do(self, subject: Scored, caller: Caller) -> None:
-        report = subject.report()
-        if self.run.scores.filter(report=report).exists() or not (content := self._content(report.query_id)):
+        """As with a judge, a reply that is no use is stored and fails the job."""
+        report, earlier = subject.report(), self.run.scores.filter(report=subject.report_id)
+        if earlier.exclude(value=None).exists() or not (content := self._content(report.query_id)):
             return
         # Kept, so that both reports of a pair meet the same rubric even if it is edited in between.
         content, score = _keep_rubric(self.run, report.query_id, content).content, Score(run=self.run, report=report)
@@ -181,4 +201,6 @@ class Scorer(Plan[ScorerOptions, Scored]):
             score.value = rubric_score(score.ratings, items)
         except Unusable as error:
             score.problem = str(error)
-        self.keep(score)
+        self.keep(score, in_place_of=earlier.filter(value=None))
+        if score.problem:
+            raise Unusable(score.problem)

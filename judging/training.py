@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import orjson
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop as N_
 from typing_extensions import TypedDict
@@ -13,7 +13,8 @@ from judging.pairwise import Judge, Judged
 from judging.questions import ORDERS, OVERALL, written_verdict
 from judging.verdicts import VerdictSource, overall
 from pairmark.errors import UserError
-from pairmark.llm.asking import Turn
+from pairmark.jobs.models import Run
+from pairmark.llm.messages import Turn
 from rubrics.content import Context
 from studies.models import Study, Tally
 
@@ -38,9 +39,14 @@ class Distilled:
         return [(_(STEPS[step]), count) for step, count in self.counts.items()]
 
 
+def _mostly_answers(run: Run) -> bool:
+    counts = dict(run.verdicts.exclude(pair=None).values_list("whole").annotate(Count("pk")))
+    return counts.get(True, 0) > counts.get(False, 0)
+
+
 def teachers_named(study: Study, names: str) -> list[Judge]:
-    """`names` has commas between them. By default they are all the judges that have run here."""
-    runs = {run.name: run for run in Judge.runs(study) if names or run.verdicts.exclude(pair=None).exists()}
+    """`names` has commas between them. By default they are all the judges here that mostly give a verdict."""
+    runs = {run.name: run for run in Judge.runs(study) if names or _mostly_answers(run)}
     wanted = [name.strip() for name in names.split(",") if name.strip()] or list(runs)
     if set(wanted) - runs.keys():
         raise UserError(_("The teachers must be among these judges: %(names)s.") % {"names": ", ".join(runs) or "–"})

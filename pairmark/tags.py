@@ -8,9 +8,11 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from pairmark import ids
+from pairmark.llm.usage import amount
 from pairmark.markdown import render_prose
 
 register = template.Library()
+register.filter(amount)
 
 
 @register.filter

@@ -137,4 +137,5 @@ def try_prompt(member: Member, given: Instructions, kind: str) -> Trial:
 @call("post", ModelName, status=202, costly=True)
 def try_model(member: Member, given: ModelName) -> JobOut:
     """Test the connection to a model"""
-    return JobOut.model_validate(trials.request_connection_test(member.study, given.model))
+    study = member.study
+    return JobOut.model_validate(trials.request_connection_test(study.scope, given.model, study.protocol.dimensions))

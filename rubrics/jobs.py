@@ -1,5 +1,6 @@
 from pairmark.jobs.kinds import Kind, Payload, declare_sweep
 from rubrics.subjects import Subject
+from studies.dimensions import Dimension
 from studies.prompts import declare_prompts
 from studies.runs.kinds import declare_plan
 
@@ -9,8 +10,12 @@ class Trial(Payload):
     instructions: str
 
 
+class ModelTest(Payload):
+    dimensions: tuple[Dimension, ...] = ()
+
+
 PROMPTS = declare_prompts("context", "weighted")
 RUBRIC = declare_plan("rubric", "rubrics.writing.RubricWriter")
 TRIAL = Kind("rubric-trial", "rubrics.trials.trial_job", Trial)
-MODEL_TEST = Kind("model-test", "rubrics.trials.connection_job", Payload)
+MODEL_TEST = Kind("model-test", "rubrics.trials.connection_job", ModelTest)
 declare_sweep("rubrics.runs.start_due_runs")

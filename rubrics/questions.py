@@ -1,5 +1,6 @@
 """What a model is asked for a rubric, and how its reply becomes stored content."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -7,13 +8,14 @@ from pydantic import BaseModel, Field
 
 from pairmark import ids
 from pairmark.llm.asking import Question
-from pairmark.llm.framing import framed, one_for_each, prompt
+from pairmark.llm.framing import Parts, about_reports, one_for_each, prompt
 from pairmark.markdown import Rendered
 from rubrics.content import Content, Context, Weighted, Words
 from rubrics.cues import CueCount, check_cues
 from rubrics.neutrality import fault_in
 from rubrics.subjects import Subject
 from rubrics.weighted import Worded, weighted_question
+from studies.dimensions import Dimension
 from studies.display import rendered_pair, with_text
 from studies.models import Query, Study
 from studies.sides import Sides
@@ -62,6 +64,22 @@ def typical_reply(study: Study, kind: str) -> int:
     return 250 * len(study.protocol.dimensions) if kind == "context" else 900
 
 
+def context_question(
+    instructions: str,
+    dimensions: Sequence[Dimension],
+    query: str,
+    reports: tuple[str, str],
+    note: Parts = (),
+    check: Callable[[BaseModel], None] | None = None,
+    edition: str = "",
+) -> Question[BaseModel]:
+    shared = [("query", query), ("report-1", reports[0]), ("report-2", reports[1])]
+    reply = one_for_each(tuple(dimension.key for dimension in dimensions), _GuideReply)
+    return about_reports(
+        shared, note, [instructions, prompt("reply_shape", dimensions=dimensions)], reply, check, edition
+    )
+
+
 def prepare(study: Study, subject: Subject, instructions: str, edition: int = 1, complaint: str = "") -> Asking:
     note = [("complaint-about-the-last-rubric", complaint)] if complaint else []
     if subject.pair_id is None:
@@ -73,13 +91,11 @@ def prepare(study: Study, subject: Subject, instructions: str, edition: int = 1,
     reports = rendered_pair(study, pair)
     first, second = sides.arrange(*reports)
     dimensions = study.protocol.dimensions
-    keys = tuple(dimension.key for dimension in dimensions)
 
     def check(reply: BaseModel) -> None:
         if fault := fault_in(_stored(reply, sides, pair.wording)):
             raise ValueError(fault)
 
-    parts = [("query", pair.query.text), ("report-1", first.for_model()), ("report-2", second.for_model())]
-    whole = [instructions, prompt("reply_shape", dimensions=dimensions)]
-    question = framed(whole, parts + note, one_for_each(keys, _GuideReply), check, str(edition))
+    texts = first.for_model(), second.for_model()
+    question = context_question(instructions, dimensions, pair.query.text, texts, note, check, str(edition))
     return Asking(question, sides, reports, pair.wording)

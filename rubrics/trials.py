@@ -7,28 +7,28 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, JsonValue
 
-from pairmark import ids
 from pairmark.errors import UserError
 from pairmark.jobs.calling import Caller
 from pairmark.jobs.models import Job
 from pairmark.llm import catalog
-from pairmark.llm.asking import Question
 from pairmark.llm.framing import prompt
 from rubrics.content import kind_of
-from rubrics.jobs import MODEL_TEST, TRIAL, Trial
-from rubrics.questions import prepare
+from rubrics.jobs import MODEL_TEST, TRIAL, ModelTest, Trial
+from rubrics.questions import context_question, prepare
 from rubrics.subjects import Subject
 from rubrics.versions import drop_orphans
 from studies import prompts
+from studies.dimensions import LOGIC, Dimension
 from studies.models import Study, Tally
 from studies.models.study import study_of
 
 TRIAL_SIZE = 3
 AHEAD_OF_ALL = -2
-
-
-class _Ping(BaseModel):
-    ok: bool
+_SAMPLE_QUERY = "Should a town make its buses free?"
+_SAMPLE_REPORTS = (
+    "Yes. Fares cover little of what buses cost, and collecting them slows every stop.",
+    "No. Riders care more about frequency than price, and the lost fares would pay for more buses.",
+)
 
 
 class Connected(BaseModel):
@@ -46,15 +46,17 @@ class Tried(BaseModel):
 
 
 def connection_job(job: Job) -> Connected:
-    began = time.monotonic()
-    Caller(job).ask(Question("Reply with JSON only.", 'Reply with {"ok": true}.', _Ping, edition=ids.public_id()))
+    """It asks for a context-aware rubric, whose schema is the largest, so that it fails where a run would."""
+    began, dimensions = time.monotonic(), MODEL_TEST.told(job).dimensions or LOGIC
+    question = context_question(prompt("context"), dimensions, _SAMPLE_QUERY, _SAMPLE_REPORTS, edition=job.public_id)
+    Caller(job).ask(question)
     return Connected(seconds=round(time.monotonic() - began, 1))
 
 
-def request_connection_test(study: Study, name: str) -> Job:
+def request_connection_test(scope: str, name: str, dimensions: tuple[Dimension, ...] = ()) -> Job:
     """A job, because it is the workers' connection and key that matter."""
     name = catalog.find(name).name
-    return MODEL_TEST.enqueue(study.scope, name, priority=AHEAD_OF_ALL, model=name)
+    return MODEL_TEST.enqueue(scope, name, ModelTest(dimensions=dimensions), AHEAD_OF_ALL, name)
 
 
 def request_trial(study: Study, kind: str, instructions: str) -> None:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from pairmark.jobs.models import Job
-from pairmark.llm import catalog
+from pairmark.llm.usage import Usage
 from rubrics.jobs import RUBRIC
 from rubrics.models import Rubric
 from rubrics.questions import prepare, typical_reply
@@ -105,9 +105,9 @@ class RubricWriter(Plan[Options, Commission]):
         pairs = Pair.objects.filter(pk=subject.pair_id or 0).values_list("external_id", flat=True)
         return " · ".join([*pairs, query])
 
-    def usage(self, subject: Commission) -> catalog.Usage:
+    def usage(self, subject: Commission) -> Usage:
         question = prepare(self.study, subject.subject, prompts.instructions(self.study, subject.arm)).question
-        return catalog.Usage(question.size, typical_reply(self.study, subject.arm))
+        return Usage(question.size, typical_reply(self.study, subject.arm))
 
     def do(self, subject: Commission, caller: Caller) -> None:
         """It writes the version that it was queued for, unless that exists or is unwanted by now."""

@@ -9,6 +9,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from adjudication.judgements import Judgement
 from adjudication.rulings import rule
+from config.operations.model_setup import connect
 from config.operations.people import make_admin
 from exchange.releases import make_release
 from exchange.uploads import keep_upload
@@ -59,6 +60,7 @@ OPEN_TO = [
     (OWNER, "api-batch-name api-system-name api-opponents api-comparison api-match-ups api-match-up api-reasons"),
     (OWNER, "api-theme-finders api-paper see-signs show-notes figure original"),
     ({"admin"}, "status people reset-password confirm-account make-admin revoke-admin erase"),
+    ({"admin"}, "models choose-model model test-server-model remove-model cap-study"),
     (SIGNED_IN, "create-token revoke-token"),
     (OWNER | {"adjudicator"}, "probes api-probes api-probe"),
     ({"annotator"}, "api-assignment api-vote api-skip api-draft api-activity api-note api-ruling api-figure"),
@@ -115,6 +117,7 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
     objects |= dict.fromkeys(["pause", "hold", "reinstate", "retrain", "count", "remove"], objects["member"])
     by_name = {"undo-ruling": ruling.pk, "api-undo-rulings": ruling.public_id, "undo-batch": pair.batch_id}
     by_name |= {"undo-decision": objects["member"], "revoke-token": 0, "rename-batch": pair.batch_id}
+    by_name["choose-model"] = connect("compatible", model.url, "").public_id
     keys = {"panel-file": "agreement", "match-ups-file": "match-ups", "match-up-file": "length"}
     values = {"slug": "study", "kind": "context", "name": "gold", "section": "agreement", "secret": "x"}
     client = team[who].browser if who in team else Client()
@@ -126,6 +129,7 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
         given |= {"name": figure} if name.endswith("figure") else {}
         given |= {"of": "queries", "action": "dismiss" if name == "rule" else "pause"}
         url, refused = reverse(name, kwargs={parameter: given[parameter] for parameter in parameters}), []
+        url += "?name=default" * (name == "model")
         for method in ("get", "put", "patch", "delete", "post"):
             reply = getattr(client, method)(url, content_type="application/json")
             b"".join(getattr(reply, "streaming_content", []))

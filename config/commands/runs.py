@@ -7,6 +7,7 @@ import click
 
 from config.commands import say
 from pairmark.errors import UserError
+from pairmark.llm.usage import amount
 
 if TYPE_CHECKING:
     from pairmark.jobs.models import Run
@@ -68,7 +69,7 @@ def _tell_estimates(study: "Study", runs: Sequence["Run"], of_rubrics: bool, tel
     guesses = {f"{each.run.name}: {each.missing} to do,": each.estimate for each in statuses}
     for about, guess in (guesses | {"Their rubrics:": rubrics_to_come(study) if of_rubrics else None}).items():
         if guess:
-            cost = "" if guess.cost is None else f", costing about {guess.cost:,.2f}"
+            cost = "" if guess.cost is None else f", costing about {amount(guess.cost)}"
             tell(f"{about} about {guess.tokens_in:,} tokens in and {guess.tokens_out:,} out{cost}.")
 
 
@@ -79,7 +80,12 @@ def _tell_outcome(status: "Status") -> str:
     if status.why_idle:
         say(f"  {status.why_idle}")
     if run.budget is not None:
-        say(f"  Spent {status.spent:,.2f} of a budget of {run.budget:,.2f}, which holds until --budget changes it.")
+        spent, budget = (amount(each, status.in_money) for each in (status.spent, run.budget))
+        say(f"  Spent {spent} of a budget of {budget}, which holds until --budget changes it.")
+    if status.lost_calls:
+        say(f"  Calls whose replies never came, counted at the most that they can cost: {status.lost_calls}")
     for failure in status.failures:
         say(f"  {' '.join(failure.about.split())[:60]}: {failure.error}")
-    return (run.message if progress.left else "") or ("Some failed." if status.failures else "")
+    # A judge's or scorer's odd unusable reply is a result.
+    failed = progress.failed > (status.plan.unanswered() if progress.done else 0)
+    return (run.message if progress.left else "") or ("Some failed." if failed else "")

@@ -27,11 +27,14 @@ from exchange.storing.draft import refresh_statistics
 from pairmark import db, rows
 from pairmark.accounts.models import User
 from pairmark.errors import UserError
+from pairmark.llm import added
 from studies.models import Study
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-FILES = ("secret", "models.toml", "releases/*.zip", "uploads/*/*", "attachments/*/*")
+MODEL_FILES = ("models.toml", added.FILE)
+"""Without the keys, which stay in the data folder."""
+FILES = ("secret", *MODEL_FILES, "releases/*.zip", "uploads/*/*", "attachments/*/*")
 PAGE = 200
 CHUNK_BYTES = 4_000_000
 
@@ -160,7 +163,7 @@ def _load(archive: zipfile.ZipFile, manifest: dict[str, Any], registry: Any, fil
         connection.check_constraints()
         for found in (each for pattern in FILES for each in files.glob(pattern)):
             target = settings.DATA_DIR / found.relative_to(files)
-            if not (target.name == "models.toml" and target.exists()):  # This machine's models may be elsewhere.
+            if not (target.name in MODEL_FILES and target.exists()):  # This machine's models may be elsewhere.
                 target.parent.mkdir(parents=True, exist_ok=True)
                 found.replace(target).chmod(0o600)
     refresh_statistics()

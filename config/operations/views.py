@@ -24,20 +24,20 @@ from studies.lifecycle import set_status
 from studies.models import Member
 
 
-def _admin(request: HttpRequest) -> User:
+def admin_of(request: HttpRequest) -> User:
     if not (user := signed_in(request)).is_admin:
         raise Http404
     return user
 
 
 def status_page(request: HttpRequest) -> HttpResponse:
-    _admin(request)
+    admin_of(request)
     return render(request, "server/status.html", {"checks": checks()})
 
 
 def people_page(request: HttpRequest) -> HttpResponse:
     """Not for a study's owner: an account may be in other studies too."""
-    _admin(request)
+    admin_of(request)
     users = User.objects.annotate(studies=Count("memberships", filter=Q(memberships__removed=False))).order_by("email")
     users = users.filter(email__icontains=request.GET.get("q", "").replace("\0", ""))
     return render(request, "server/people.html", {"page": page_of(request, users), "reset": take_secret(request)})
@@ -48,7 +48,7 @@ def _on_an_account(action: Callable[[HttpRequest, User], str | None]) -> Callabl
 
     @require_POST
     def view(request: HttpRequest) -> HttpResponse:
-        admin, path = _admin(request), None
+        admin, path = admin_of(request), None
         try:
             user = find_account(posted(request, "email"))
             if user == admin:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -24,6 +25,7 @@ MOST_TOPICS = 30
 MOST_SYSTEMS = 30
 MOST_COMPARED = 12
 ONE_ORDER = N_("Its verdicts are from one order only.")
+NO_VERDICTS = N_("It gave no usable reply at all. Its run, on the Judges page, says why.")
 _SCORE = {A: 1, B: 0, TIE: 0.5, ABSTAINS: 0.5}
 
 
@@ -42,6 +44,15 @@ class Judged:
     @property
     def seen(self) -> Array:
         return self.overall[:, 0] != NONE
+
+    @property
+    def answered(self) -> Array:
+        return self.seen & (self.overall != ABSTAINS).all(axis=1)
+
+    @cached_property
+    def is_mute(self) -> bool:
+        """That is a fault in its set-up, and no measure of the model."""
+        return self.source is not None and bool(self.seen.any() and (self.overall[self.seen] == ABSTAINS).all())
 
     def right(self, labels: Array, at: int = -1) -> Array:
         return (self.said[:, :, at] == labels[:, None]).all(axis=1)
@@ -100,10 +111,14 @@ def _scorecard(arrays: StudyArrays, judge: Judged, labels: Array) -> dict[str, o
     scored, right = judge.seen & (labels[:, -1] != NONE), judge.right(labels[:, -1])
 
     def share(outcomes: Array, among: Array) -> stats.Estimate:
+        if judge.is_mute:
+            return stats.Estimate.undefined(NO_VERDICTS)
         return stats.proportion(outcomes[among], queries[among], arrays.weights_of(among))
 
     def of_verdicts(outcomes: Array, among: Array) -> stats.Estimate:
         """Unweighted, since it needs no labels."""
+        if judge.is_mute:
+            return stats.Estimate.undefined(NO_VERDICTS)
         return stats.proportion(outcomes[among], queries[among])
 
     def favours(side: Array, among: Array) -> stats.Estimate:
@@ -211,7 +226,9 @@ def figures(arrays: StudyArrays, dimension: str, ensemble: str) -> dict[str, obj
     if not judges:
         return {"judges": [], "ensembles": [], "judge_comparisons": [], "people": None, "judge_leaderboards": []}
     labels, wanted = _labels(arrays, rows, dimension), [name.strip() for name in ensemble.split(",") if name.strip()]
-    members = [each for each in judges if each.seen.any() and each.name in (wanted or [each.name])]
+    wanted = wanted or [each.name for each in judges if 2 * each.answered.sum() > each.seen.sum()]
+    members = [each for each in judges if each.seen.any() and each.name in wanted]
+    heard = [each for each in judges if not each.is_mute]
     overall = labels[:, -1]
     return {
         "judges": [_scorecard(arrays, each, labels) for each in judges],
@@ -220,8 +237,8 @@ def figures(arrays: StudyArrays, dimension: str, ensemble: str) -> dict[str, obj
             for each in (_ensembles(members) if len(members) > 1 else [])
         ],
         "judge_comparisons": compare(
-            {each.name: (each.seen & (overall != NONE), each.right(overall)) for each in judges}, arrays.pairs.query
+            {each.name: (each.seen & (overall != NONE), each.right(overall)) for each in heard}, arrays.pairs.query
         ),
         "people": _people(arrays, overall),
-        "judge_leaderboards": [board for each in judges if (board := _leaderboard(arrays, each, overall))],
+        "judge_leaderboards": [board for each in heard if (board := _leaderboard(arrays, each, overall))],
     }

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from adjudication.models import Purpose
-from dashboards.figures.judges import compare, cost_of
+from dashboards.figures.judges import NO_VERDICTS, compare, cost_of
 from dashboards.study_arrays import StudyArrays
 from judging.scoring import Scorer, preferences
 from pairmark import stats
@@ -62,9 +62,12 @@ def figures(arrays: StudyArrays) -> dict[str, object]:
             if (of_a := scores.get(a)) is not None and (of_b := scores.get(b)) is not None:
                 lead[at] = (of_a - of_b) * (1 if label == "a" else -1)
         right = np.nan_to_num(lead) > 1e-12
+        is_mute = bool(scores) and all(value is None for value in scores.values())
         parts = {
             name: {
-                "accuracy": stats.proportion(right[among], clusters[among], arrays.weights_of(rows[among])),
+                "accuracy": stats.Estimate.undefined(NO_VERDICTS)
+                if is_mute
+                else stats.proportion(right[among], clusters[among], arrays.weights_of(rows[among])),
                 "cohen_d": stats.paired_cohen_d(lead[among & ~np.isnan(lead)], clusters[among & ~np.isnan(lead)]),
                 "no_score": int(np.isnan(lead[among]).sum()),
                 "equal": int((np.abs(lead[among]) <= 1e-12).sum()),
@@ -73,5 +76,6 @@ def figures(arrays: StudyArrays) -> dict[str, object]:
         }
         about = {"name": scorer.run.name, "model": scorer.run.model, **scorer.options.model_dump()}
         found.append(about | parts | {"cost": cost_of(scorer.run)})
-        records[scorer.run.name] = (scored & ~circular, right)
+        if not is_mute:
+            records[scorer.run.name] = (scored & ~circular, right)
     return {"scorers": found, "scorer_comparisons": compare(records, clusters)}

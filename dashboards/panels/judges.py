@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 from dashboards.panels.building import Builder, Panel
 from dashboards.panels.cells import EVEN, SHARE, Cell, Figure, Scale, estimate, number, shaded
 from dashboards.schema import Comparison, Cost, Scorecard
+from pairmark.llm.usage import amount
 
 AGREEMENT = Scale(".0%", reference=0.5)
 DIFFERENCE = Scale("+.1%", -0.5, 0.5, 0)
@@ -13,7 +14,7 @@ DIFFERENCE = Scale("+.1%", -0.5, 0.5, 0)
 def cost_cells(cost: Cost | None) -> list[Cell]:
     if cost is None:
         return [Cell("–", number=True), Cell("–", number=True)]
-    money = "–" if cost["money"] is None else f"{cost['money']:,.2f}"
+    money = "–" if cost["money"] is None else amount(cost["money"])
     return [number(cost["tokens_in"] + cost["tokens_out"]), Cell(money, number=True)]
 
 

@@ -1,20 +1,30 @@
-"""A job's calls to models. Each is in the ledger and under its run's budget, and none is paid for twice."""
+"""A job's calls to models. Each is in the ledger and under the limits on spending, and none is paid for twice."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
 
 from pairmark import db, ids
-from pairmark.jobs import spending
-from pairmark.jobs.models import Job
+from pairmark.errors import TryLater, UserError
+from pairmark.jobs import ending, ledger, spending
+from pairmark.jobs.models import Job, Run
 from pairmark.jobs.queue import LOCK, MODEL_CHANNEL
 from pairmark.llm import asking, catalog
-from pairmark.llm.asking import Answer, Question, Reply
-from pairmark.llm.catalog import Model, Usage
+from pairmark.llm.asking import Answer, Meter, Question, Reply
+from pairmark.llm.catalog import Model
+from pairmark.llm.failures import Unanswered
+from pairmark.llm.messages import Completion, Ending, Request, Turn
 from pairmark.llm.models import Call
-from pairmark.text import storable
+from pairmark.saving import assign
+
+CACHE_LIFE = timedelta(minutes=5)
+"""The shortest that providers keep a prompt's opening."""
 
 
 @dataclass
-class _Entry:
+class _Entry(Meter):
     """The meter for one question, which may take several calls."""
 
     job: Job
@@ -25,28 +35,63 @@ class _Entry:
 
     def earlier(self) -> Answer[str] | None:
         kept = Call.objects.filter(scope=self.job.scope, question_hash=self.question_hash).first()
-        return Answer(kept.text, Usage(kept.tokens_in, kept.tokens_out)) if kept else None
+        return Answer(kept.text, kept.usage) if kept else None
 
-    def reserve(self, most: Usage) -> None:
-        if self.job.run_id:
-            spending.reserve(self.job, self.model, most)
-        db.release()
+    def complete(self, model: Model, request: Request) -> Completion:
+        """A job that was interrupted gets the replies that it had before, and goes on from there."""
+        asked = ids.digest(self.job.public_id, self.question_hash, request.messages, request.max_tokens)
+        replies = Call.objects.filter(request_hash=asked, state__in=[Ending.WHOLE, Ending.CUT_OFF, Ending.REFUSED])
+        if had := replies.first():
+            self.last_call = had.pk
+            return Completion(had.text, had.usage, Ending(had.state))
+        about = {"scope": self.job.scope, "job": self.job.public_id, "step": self.step, "model": model.name}
+        call = Call(state=Call.SENT, request_hash=asked, **about, **asdict(request.most))
+        with ending.put_off():
+            while not self._enter(call):
+                self.wait(0.2, "")  # Close to a limit, fewer calls run at once.
+            self.last_call = call.pk
+            db.release()
+            try:
+                completion = super().complete(model, request)
+            except Unanswered:
+                ledger.write_off([call])
+                raise
+            except UserError:
+                ledger.strike(call)
+                raise
+            ledger.settle(call, completion)
+        return completion
 
-    def charge(self, usage: Usage, reply: str) -> None:
+    def _enter(self, call: Call) -> bool:
         with db.writing(LOCK):
-            self.last_call = Call.objects.create(
-                scope=self.job.scope,
-                run=spending.charge(self.job, self.model, usage),
-                step=self.step,
-                model=self.model.name,
-                tokens_in=usage.tokens_in,
-                tokens_out=usage.tokens_out,
-                text=storable(reply),
-            ).pk
+            call.run, call.at = self._run_if_it_goes_on(), timezone.now()
+            if fits := spending.has_room(call, self.model, call.run):
+                call.save()
+            return fits
+
+    def _run_if_it_goes_on(self) -> Run | None:
+        """A retry or a repair is a new call, which a pause or a cancellation forbids."""
+        run = Run.objects.filter(pk=self.job.run_id or 0, state=Run.State.RUNNING).first()
+        if self.job.run_id and not run:
+            raise TryLater("")
+        return run
+
+    def wait(self, seconds: float, why: str) -> None:
+        if why:
+            with db.writing(LOCK):
+                assign(self.job, setback=why)
+        while seconds > 0:
+            self._run_if_it_goes_on()
+            db.release()
+            if ending.asked.wait(min(seconds, 1)):
+                raise TryLater("")
+            seconds -= 1
 
     def accept(self, text: str) -> None:
-        with db.writing(f"calls:{self.job.scope}"):
+        with db.writing(LOCK):
             Call.objects.filter(pk=self.last_call).update(question_hash=self.question_hash, text=text)
+            if self.job.setback:
+                assign(self.job, setback="")
 
 
 class Caller:
@@ -59,17 +104,23 @@ class Caller:
         model = model or self.model
         return _Entry(self.job, model, step or self.job.kind, ids.digest(model.base_url, model.model, *question))
 
+    def _shares_its_opening(self) -> bool:
+        """With a job that is about to run or has just run. Otherwise caching it would only add a fee."""
+        alike = Job.objects.filter(opening=self.job.opening, channel=self.job.channel).exclude(pk=self.job.pk)
+        close = Q(state__in=[Job.State.QUEUED, Job.State.RUNNING]) | Q(finished_at__gt=timezone.now() - CACHE_LIFE)
+        return bool(self.job.opening) and alike.filter(close).exists()
+
     def ask(self, question: Question[Reply], step: str = "", model: Model | None = None) -> Answer[Reply]:
         """A question that was answered before, by any job of this scope, costs nothing."""
-        entry = self._entry(model, step, question.instructions, question.material, question.edition)
+        entry = self._entry(model, step, question.instructions, question.material + question.rest, question.edition)
         if earlier := entry.earlier():
             return Answer(question.reply.model_validate_json(earlier.value), earlier.usage)
-        answer = asking.ask(entry.model, question, entry)
+        answer = asking.ask(entry.model, question, entry, self._shares_its_opening())
         entry.accept(answer.value.model_dump_json())
         return answer
 
     def write(
-        self, messages: list[dict[str, str]], temperature: float | None, step: str = "", model: Model | None = None
+        self, messages: list[Turn], temperature: float | None, step: str = "", model: Model | None = None
     ) -> Answer[str]:
         """Prose. Only another try at this same job reuses it, since each job should get a sample of its own."""
         entry = self._entry(model, step, self.job.public_id, step, messages)

@@ -1,13 +1,13 @@
 """Running some jobs to their end in a command's own process."""
 
-import signal
 import threading
 import time
 from collections.abc import Callable
 
 from django.db.models import Q
 
-from pairmark.jobs import queue, running, scheduler
+from pairmark.jobs import ending, queue, running, scheduler, waiting
+from pairmark.jobs.ending import WAITING_FOR_CALLS
 from pairmark.jobs.models import Job, Run
 
 UNREACHABLE_SECONDS = 10
@@ -15,30 +15,24 @@ UNREACHABLE_SECONDS = 10
 
 def _how_far(run: Run) -> str:
     progress = queue.progress(run)
-    return f"{run.name or run.kind} {progress.done}/{progress.total}"
+    wait = waiting.wait_of(run)
+    return f"{run.name or run.kind} {progress.done}/{progress.total}" + (f" ({wait.cause})" if wait.is_long else "")
 
 
 def work_through(only: Q, sweep: Callable[[], None], say: Callable[[str], None]) -> str:
     """Until none is left and `sweep` adds none. Returns why it stopped before that, if it did."""
-    stopping, signals = threading.Event(), []
+    signals = ending.on_signals()
 
     def dispatch(channel: str) -> None:
-        if not stopping.is_set():
-            threading.Thread(target=running.drain, args=[channel, stopping.is_set, only], daemon=True).start()
+        threading.Thread(target=running.drain, args=[channel], kwargs={"only": only}, daemon=True).start()
 
-    def interrupt(number: int, _frame: object) -> None:
-        signals.append(number)
-        stopping.set()
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, interrupt)
     scheduler.every(scheduler.BEAT, scheduler.renew_leases)
     scheduler.every(0.5, scheduler.recover_jobs)
     scheduler.every(0.5, sweep)
     scheduler.every(0.1, lambda: scheduler.wake(dispatch, only))
     jobs = Job.objects.filter(only, state__in=[Job.State.QUEUED, Job.State.RUNNING])
     cause, told, moved, last_told = "", "", time.monotonic(), 0.0
-    while not stopping.wait(0.1):
+    while not ending.asked.wait(0.1):
         if not jobs.exists():
             sweep()
             if not jobs.exists():
@@ -53,9 +47,9 @@ def work_through(only: Q, sweep: Callable[[], None], say: Callable[[str], None])
         elif last_told - moved > UNREACHABLE_SECONDS and each and all(run.message for run in each):
             cause = each[0].message
             break
-    stopping.set()
-    if signals and running.in_hand:
-        say("Waiting for the calls that are in flight, so that they are kept. Interrupt again to drop them.")
+    ending.asked.set()
+    if signals and ending.would_drop_calls():
+        say(WAITING_FOR_CALLS)
     while running.in_hand and len(signals) < 2:
         time.sleep(0.05)
     running.hand_back()

@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from pairmark import ids
 from pairmark.fields import JSONField
+from pairmark.llm.usage import Usage
 
 
 class Run(models.Model):
@@ -22,10 +23,12 @@ class Run(models.Model):
     name = models.CharField(max_length=200, blank=True)
     settings = JSONField(default=dict)
     model = models.CharField(max_length=200)
+    served_as = models.TextField(blank=True, help_text="Its server's name for the model, which outlives a renaming.")
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
     message = models.TextField(blank=True)
     budget = models.FloatField(null=True, help_text="In money if the model has prices, else in tokens.")
-    tokens = JSONField(default=dict, help_text="In and out, by model: the running total of its calls in the ledger.")
+    budget_in_tokens = models.BooleanField(default=False, help_text="The model had no prices when it was set.")
+    tokens = JSONField(default=dict, help_text="A `Usage` for each model: the total of its calls in the ledger.")
     started_at = models.DateTimeField(null=True, help_text="When somebody last started or resumed it.")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -35,12 +38,20 @@ class Run(models.Model):
         ]
 
     @property
+    def usage(self) -> dict[str, Usage]:
+        return {model: Usage(*counts) for model, counts in self.tokens.items()}
+
+    @property
     def tokens_in(self) -> int:
-        return sum(sent for sent, _received in self.tokens.values())
+        return sum(each.tokens_in for each in self.usage.values())
 
     @property
     def tokens_out(self) -> int:
-        return sum(received for _sent, received in self.tokens.values())
+        return sum(each.tokens_out for each in self.usage.values())
+
+    @property
+    def tokens_cached(self) -> int:
+        return sum(each.cache_read for each in self.usage.values())
 
 
 class Job(models.Model):
@@ -62,12 +73,17 @@ class Job(models.Model):
     payload = JSONField(default=dict)
     channel = models.CharField(max_length=210, help_text="Jobs in one channel share one limit on concurrency.")
     priority = models.BigIntegerField(default=0, help_text="Lowest first.")
+    opening = models.CharField(
+        max_length=40,
+        blank=True,
+        help_text="Names what its prompts begin with. Jobs that share it take turns, so that it is cached in between.",
+    )
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     attempts = models.IntegerField(default=0)
     slot = models.IntegerField(null=True)
     worker = models.CharField(max_length=24, blank=True)
     lease_until = models.DateTimeField(null=True)
-    reserved = models.FloatField(default=0, help_text="The most that its call in flight can cost.")
+    setback = models.TextField(blank=True, help_text="Why its call is being tried again.")
     progress = models.FloatField(default=0)
     result = JSONField(null=True)
     error = models.TextField(blank=True)
@@ -78,6 +94,7 @@ class Job(models.Model):
             models.Index(fields=["state", "channel", "priority"], name="job_queue"),
             models.Index(fields=["run", "state"], name="job_progress"),
             models.Index(fields=["scope", "kind", "key"], name="job_subject"),
+            models.Index(fields=["opening"], name="job_opening"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["channel", "slot"], name="job_slot_taken_once"),

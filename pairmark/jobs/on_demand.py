@@ -9,13 +9,12 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
 
 from django.conf import settings
 from filelock import FileLock
 
 from pairmark import db
-from pairmark.jobs import running, scheduler
+from pairmark.jobs import ending, running, scheduler
 
 IDLE_SECONDS = 30
 _RUNNER = "import django; django.setup(); from pairmark.jobs.on_demand import run_until_idle; run_until_idle()"
@@ -33,7 +32,7 @@ def watch() -> None:
         nonlocal runner
         if (runner is None or runner.poll() is not None) and _unfinished():
             # -P keeps the folder that the server was started in from shadowing our packages.
-            runner = subprocess.Popen([sys.executable, "-P", "-c", _RUNNER], stdin=subprocess.PIPE)
+            runner = subprocess.Popen([sys.executable, "-P", "-c", _RUNNER, str(os.getppid())], stdin=subprocess.PIPE)
 
     def lead() -> None:
         with FileLock(settings.DATA_DIR / "watcher.lock", poll_interval=1):
@@ -45,12 +44,13 @@ def watch() -> None:
 
 
 def run_until_idle() -> None:
+    """It outlives the server for as long as its calls are in flight, so that they are not paid for again."""
+
     def end_with_the_server() -> None:
         os.read(0, 1)
-        with suppress(Exception):
-            running.hand_back()
-        os._exit(0)
+        ending.asked.set()
 
+    signals = ending.on_signals()
     threading.Thread(target=end_with_the_server, daemon=True).start()
     last_busy = time.monotonic()
 
@@ -58,11 +58,16 @@ def run_until_idle() -> None:
         nonlocal last_busy
         last_busy = time.monotonic() if running.in_hand or _unfinished() else last_busy
 
-    scheduler.every(scheduler.BEAT, scheduler.renew_leases)
-    scheduler.every(0.5, scheduler.recover_jobs)
-    scheduler.every(0.1, lambda: scheduler.wake(scheduler.in_thread))
-    scheduler.every(0.5, note_work)
-    with suppress(KeyboardInterrupt):
+    with ending.runner_lock(settings.DATA_DIR, int(sys.argv[1])):
+        scheduler.every(scheduler.BEAT, scheduler.renew_leases)
+        scheduler.every(0.5, scheduler.recover_jobs)
+        scheduler.every(0.1, lambda: scheduler.wake(scheduler.in_thread))
+        scheduler.every(0.5, note_work)
         while time.monotonic() - last_busy < IDLE_SECONDS or running.in_hand:
-            time.sleep(1)
-    running.hand_back()
+            if ending.asked.wait(1):
+                break
+        ending.asked.set()
+        while ending.would_drop_calls() and len(signals) < 2:
+            time.sleep(0.05)
+        running.hand_back()
+        os._exit(0)  # Its threads may be in the middle of work that another runner will take up.

@@ -1,7 +1,7 @@
 """Putting jobs in the queue, and steering runs."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from itertools import islice
 
@@ -11,6 +11,8 @@ from django.utils.translation import gettext as _
 
 from pairmark import db, ids, rows
 from pairmark.jobs.models import Job, Run, Worker
+from pairmark.llm import catalog
+from pairmark.saving import assign
 
 LOCK = "jobs"
 MODEL_CHANNEL = "model:"
@@ -22,6 +24,7 @@ class Work:
     key: str
     payload: Mapping[str, object] = field(default_factory=dict)
     priority: int = 0
+    opening: str = ""
 
 
 def enqueue(scope: str, kind: str, work: Work, *, model: str = "") -> Job:
@@ -44,7 +47,7 @@ def extend_run(run: Run, works: Iterable[Work]) -> int:
             shared = {"scope": run.scope, "run_id": run.pk, "kind": run.kind, "channel": MODEL_CHANNEL + run.model}
             shared["state"] = Job.State.QUEUED if run.state == Run.State.RUNNING else Job.State.HELD
             jobs = [
-                shared | {"public_id": ids.public_id(), "key": key, "payload": work.payload, "priority": work.priority}
+                shared | asdict(work) | {"public_id": ids.public_id()}
                 for key, work in chunk.items()
                 if key not in queued
             ]
@@ -84,11 +87,22 @@ def pause_run(run: Run, message: str = "") -> None:
 
 
 def resume_run(run: Run, budget: float | None) -> None:
+    """A budget that is raised keeps its unit."""
     with db.writing(LOCK):
+        Run.objects.filter(pk=run.pk, budget=None).update(budget_in_tokens=not catalog.find(run.model).priced)
         Run.objects.filter(pk=run.pk).update(
             state=Run.State.RUNNING, message="", budget=budget, started_at=timezone.now()
         )
         run.jobs.filter(state=Job.State.HELD).update(state=Job.State.QUEUED)
+
+
+def move_run(run: Run, model: str) -> None:
+    """To another name for the same model. What it has spent goes with it."""
+    with db.writing(LOCK):
+        run.refresh_from_db()
+        tokens = {model if name == run.model else name: counts for name, counts in run.tokens.items()}
+        assign(run, model=model, tokens=tokens, message="")
+        run.jobs.filter(state__in=WAITING).update(channel=MODEL_CHANNEL + model)
 
 
 def cancel_run(run: Run) -> None:

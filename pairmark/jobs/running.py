@@ -13,6 +13,8 @@ from django.utils.translation import gettext as _
 
 from pairmark import db, ids
 from pairmark.errors import StopRun, TryLater, UserError
+from pairmark.jobs import ending, ledger
+from pairmark.jobs.failing import pause_if_failing
 from pairmark.jobs.kinds import declared
 from pairmark.jobs.models import Job, Run
 from pairmark.jobs.queue import LOCK, MODEL_CHANNEL, pause_run
@@ -46,13 +48,13 @@ def queued(only: Q = ANY) -> QuerySet[Job]:
 
 def claim_job(channel: str, only: Q = ANY) -> Job | None:
     with db.writing(LOCK):
-        taken = set(Job.objects.filter(channel=channel, slot__isnull=False).values_list("slot", flat=True))
-        if len(taken) >= channel_limit(channel):
+        taken = dict(Job.objects.filter(channel=channel, slot__isnull=False).values_list("slot", "opening"))
+        if len(taken) >= channel_limit(channel) or ending.asked.is_set():
             return None
-        job = queued(only).filter(channel=channel).select_related("run").order_by("priority").first()
-        if job:
+        waiting = queued(only).filter(channel=channel).exclude(opening__in=set(taken.values()) - {""})
+        if job := waiting.select_related("run").order_by("priority").first():
             job.state, job.worker, job.lease_until = Job.State.RUNNING, WORKER_ID, lease_end()
-            job.slot = min(set(range(len(taken) + 1)) - taken)
+            job.slot = min(set(range(len(taken) + 1)) - taken.keys())
             job.attempts += 1
             job.save(update_fields=["state", "worker", "lease_until", "slot", "attempts"])
         return job
@@ -62,12 +64,12 @@ def run_job(job: Job) -> None:
     try:
         result = declared()[job.kind].run(job)
     except (StopRun, TryLater) as error:
-        if job.run is None:
+        if job.run is None and str(error):
             finish(job, Job.State.FAILED, error=str(error))
             return
-        if isinstance(error, StopRun):
+        if job.run and isinstance(error, StopRun):
             pause_run(job.run, str(error))
-        else:
+        elif job.run:
             Run.objects.filter(pk=job.run.pk, state=Run.State.RUNNING).update(message=str(error))
         put_back(job, attempts=F("attempts") - 1)
     except UserError as error:
@@ -86,7 +88,8 @@ def _leave(job: Job, **changes: object) -> None:
     """Does nothing if the lease ran out meanwhile and the job is someone else's now."""
     with db.writing(LOCK):
         mine = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, worker=job.worker, attempts=job.attempts)
-        mine.update(slot=None, lease_until=None, reserved=0, **changes)
+        if mine.update(slot=None, lease_until=None, setback="", **changes) and job.channel.startswith(MODEL_CHANNEL):
+            ledger.write_off(ledger.in_flight().filter(job=job.public_id))
 
 
 def finish(job: Job, state: Job.State, **changes: object) -> None:
@@ -94,8 +97,10 @@ def finish(job: Job, state: Job.State, **changes: object) -> None:
     with db.writing(LOCK):
         _leave(job, state=state, finished_at=timezone.now(), **changes)
         kind = declared()[job.kind]
-        if state == Job.State.FAILED and kind.after_failure:
-            import_string(kind.after_failure)(job)
+        if state == Job.State.FAILED:
+            pause_if_failing(job, str(changes["error"]))
+            if kind.after_failure:
+                import_string(kind.after_failure)(job)
         if kind.after_run and not Job.objects.filter(run=job.run_id, state__in=Job.UNFINISHED).exists():
             import_string(kind.after_run)(job)
 

@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from pairmark import db
-from pairmark.jobs import running
+from pairmark.jobs import ledger, running
 from pairmark.jobs.kinds import sweeps
 from pairmark.jobs.models import Job, Worker
 from pairmark.jobs.queue import LOCK
@@ -48,6 +48,7 @@ def recover_jobs() -> None:
     lapsed = Job.objects.filter(state=Job.State.RUNNING, lease_until__lt=timezone.now())
     for job in lapsed.exclude(pk__in=list(running.in_hand)):
         running.retry_or_fail(job, _("Its worker stopped each time that it ran."))
+    ledger.write_off_orphans()
 
 
 def run_sweeps() -> None:

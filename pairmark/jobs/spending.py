@@ -1,67 +1,86 @@
-"""What a run has spent, and letting a call start only within its budget."""
+"""What has been spent, and letting a call start only within its run's budget and the operator's caps."""
 
-import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from django.db.models import Sum
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from pairmark import db
-from pairmark.errors import StopRun, TryLater
-from pairmark.jobs.models import Job, Run
-from pairmark.jobs.queue import LOCK
+from pairmark.errors import StopRun
+from pairmark.jobs.ledger import in_flight
+from pairmark.jobs.models import Run
 from pairmark.llm import catalog
-from pairmark.llm.catalog import Model, Usage
+from pairmark.llm.catalog import Model
+from pairmark.llm.models import Account, Call
+from pairmark.llm.usage import Usage, amount
 
 
 def in_money(run: Run) -> bool:
-    """Its budget and spend are in money if its own model has prices, and otherwise in tokens."""
+    """Its budget and spend are in money if its own model has prices, unless the budget was set before it had."""
     model = catalog.usable().get(run.model)
-    return bool(model and model.priced)
+    return bool(model and model.priced) and not (run.budget is not None and run.budget_in_tokens)
 
 
-def _cost(run: Run, usage: Mapping[str, Usage]) -> float:
-    """At present prices, so that adding prices in mid-run does not mix tokens with money."""
-    if not in_money(run):
-        return sum(each.tokens_in + each.tokens_out for each in usage.values())
+def _cost(money: bool, usage: Iterable[tuple[str, Usage]]) -> float:
+    """Of usage by model, at present prices."""
+    if not money:
+        return sum(each.total for _name, each in usage)
     priced = {name: model for name, model in catalog.usable().items() if model.priced}
-    return sum(priced[name].cost(each) for name, each in usage.items() if name in priced)
+    return sum(priced[name].cost(each) for name, each in usage if name in priced)
 
 
 def spent(run: Run) -> float:
-    return _cost(run, {name: Usage(*tokens) for name, tokens in run.tokens.items()})
+    return _cost(in_money(run), run.usage.items())
 
 
-def reserve(job: Job, model: Model, most: Usage) -> None:
-    """Let a call start only if the budget holds even when every call in flight costs the most that it can."""
-    run = Run.objects.get(pk=job.run_id or 0)
-    if run.state != Run.State.RUNNING:
-        raise TryLater("")  # A retry or a repair is a new call, which a pause or a cancellation forbids.
-    if run.budget is None:
-        return
-    if in_money(run) and not model.priced:
-        raise StopRun(_("The budget is in money, and model “%(name)s” has no prices.") % {"name": model.name})
-    cost = _cost(run, {model.name: most})
-    with db.writing(LOCK):
-        run.refresh_from_db()
-        room = float("inf") if run.budget is None else run.budget - spent(run)
-        if cost > room:
-            raise StopRun(_("The budget does not cover another call. Raise it to go on."))
-        others = run.jobs.filter(state=Job.State.RUNNING).exclude(pk=job.pk)
-        if cost + (others.aggregate(total=Sum("reserved"))["total"] or 0) <= room:
-            Job.objects.filter(pk=job.pk).update(reserved=cost)
-            return
-    time.sleep(0.2)
-    raise TryLater("")  # Close to the budget, fewer calls run at once.
+def spent_on(model: Model, accounts: Iterable[Account]) -> float:
+    return model.cost(sum((account.usage for account in accounts), Usage()))
 
 
-def charge(job: Job, model: Model, usage: Usage) -> Run | None:
-    """Call inside the jobs' lock. Returns the job's run, if it has one that has not been deleted meanwhile."""
-    run = Run.objects.filter(pk=job.run_id or 0).first()
-    if run:
-        total = Usage(*run.tokens.get(model.name, ())) + usage
-        run.tokens[model.name] = [total.tokens_in, total.tokens_out]
-        run.message = "" if run.state == Run.State.RUNNING else run.message
-        run.save(update_fields=["tokens", "message"])
-        Job.objects.filter(pk=job.pk, reserved__gt=0).update(reserved=0)
-    return run
+def study_cap(model: Model, account: Account | None) -> float | None:
+    """An admin's own cap for a study lapses if the model gains or loses its prices, since its unit would change."""
+    has_its_own = account and account.cap is not None and account.cap_in_money == model.priced
+    return account.cap if account and has_its_own else model.study_cap
+
+
+class _Limit(NamedTuple):
+    room: float
+    in_money: bool
+    calls: Q
+    refusal: str
+
+
+def _limits(model: Model, scope: str, run: Run | None) -> Iterator[_Limit]:
+    def cap(most: float, accounts: Iterable[Account], calls: Q, refusal: str) -> _Limit:
+        used = spent_on(model, accounts)
+        said = {"name": model.name, "spent": amount(used, model.priced), "cap": amount(most, model.priced)}
+        return _Limit(most - used, model.priced, calls & Q(model=model.name), refusal % said)
+
+    accounts = Account.objects.filter(model=model.name)
+    if model.cap is not None:
+        refusal = _("The cap on model “%(name)s” does not cover another call. An admin can raise it.")
+        yield cap(model.cap, accounts, Q(), refusal)
+    own = list(accounts.filter(scope=scope))
+    if (most := study_cap(model, next(iter(own), None))) is not None:
+        refusal = _(
+            "This study's cap on model “%(name)s” does not cover another call: %(spent)s of %(cap)s is spent. "
+            "An admin can raise it."
+        )
+        yield cap(most, own, Q(scope=scope), refusal)
+    if run and run.budget is not None:
+        if in_money(run) and not model.priced:
+            raise StopRun(_("The budget is in money, and model “%(name)s” has no prices.") % {"name": model.name})
+        refusal = _("The budget does not cover another call. Raise it to go on.")
+        yield _Limit(run.budget - spent(run), in_money(run), Q(run=run), refusal)
+
+
+def has_room(call: Call, model: Model, run: Run | None) -> bool:
+    """Whether every limit holds even if each call in flight costs the most that it can. Call inside the jobs' lock."""
+    fits = True
+    for limit in _limits(model, call.scope, run):
+        needed = _cost(limit.in_money, [(call.model, call.usage)])
+        if needed > limit.room:
+            raise StopRun(limit.refusal)
+        others = [(each.model, each.usage) for each in in_flight().filter(limit.calls)]
+        fits &= needed + _cost(limit.in_money, others) <= limit.room
+    return fits

@@ -4,24 +4,26 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from pairmark.errors import StopRun, TryLater, Unusable, describe
-from pairmark.llm import tokens
-from pairmark.llm.catalog import Model, Usage
-from pairmark.llm.providers import Completion, Request, TooLong, Transient, complete
+from pairmark.llm import providers, tokens
+from pairmark.llm.catalog import Model
+from pairmark.llm.failures import TooLong, Transient, Unanswered
+from pairmark.llm.messages import Completion, Ending, Request, Turn
+from pairmark.llm.schemas import strict_schema
+from pairmark.llm.usage import Usage
 from pairmark.text import storable
 from pairmark.translation import gettext as _
 
 Reply = TypeVar("Reply", bound=BaseModel)
 Value = TypeVar("Value")
-Turn = dict[str, str]
-"""A message's `role` and `content`."""
 BACKOFF = (1.0, 4.0, 12.0)
 LONGEST_WAIT = 600
+MOST_WAITS = 10
+"""Of those that a server asks for, which cost nothing."""
 SMALLEST_REPLY = 200
 # Some servers leave the opening tag in the prompt. A reply that opens one further on is writing about such tags.
 _REASONING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?(?<!`)</think>", re.S)
@@ -31,14 +33,16 @@ _DECLINES = re.compile(
     re.I,
 )
 LONGEST_REFUSAL = 600
-# Bounds are checked here, not by the server: some refuse these keywords and others skip them.
-_UNSENT = {"title", "default", "minLength", "maxLength", "minimum", "maximum", "pattern"}
 
 
-class Meter(Protocol):
-    def reserve(self, most: Usage) -> None: ...
+class Meter:
+    """Every call and wait goes through one. This one keeps no account."""
 
-    def charge(self, usage: Usage, reply: str) -> None: ...
+    def complete(self, model: Model, request: Request) -> Completion:
+        return providers.complete(model, request)
+
+    def wait(self, seconds: float, why: str) -> None:
+        time.sleep(seconds)
 
 
 @dataclass(frozen=True)
@@ -50,14 +54,21 @@ class Question(Generic[Reply]):
     """Raises ValueError, in words that the model can act on, if a well-formed reply is still no good."""
     edition: str = ""
     """Change it to get a fresh reply to a question that was answered before."""
+    rest: str = ""
+    """What follows the material, where other questions have the same instructions and material."""
+    shape_varies: bool = False
+    """Those others want replies of other shapes."""
 
     @property
-    def messages(self) -> list[dict[str, str]]:
-        return [{"role": "system", "content": self.instructions}, {"role": "user", "content": self.material}]
+    def messages(self) -> list[Turn]:
+        return [
+            {"role": "system", "content": self.instructions},
+            {"role": "user", "content": self.material + self.rest},
+        ]
 
     @property
     def size(self) -> int:
-        return tokens.estimate(self.instructions + self.material)
+        return tokens.estimate(self.instructions + self.material + self.rest)
 
 
 @dataclass(frozen=True)
@@ -66,23 +77,24 @@ class Answer(Generic[Value]):
     usage: Usage
 
 
-def ask(model: Model, question: Question[Reply], meter: Meter) -> Answer[Reply]:
-    messages = question.messages
+def ask(model: Model, question: Question[Reply], meter: Meter, cached: bool = False) -> Answer[Reply]:
+    """`cached` asks the provider to cache the material, which some charge for, or to read it from there."""
+    request = Request(question.messages, strict_schema(question.reply), model.max_output_tokens)
+    if cached and question.rest:
+        request = replace(request, shared=len(question.material), shape_varies=question.shape_varies)
     total, problem = Usage(), ""
     for _attempt in range(2):
-        completion = _call(model, messages, strict_schema(question.reply), meter)
+        completion = _uncut(model, request, meter)
         total += completion.usage
         try:
-            value = parse(completion.text, question)
+            return Answer(parse(completion.text, question), total)
         except ValueError as error:
             problem = describe(error) if isinstance(error, ValidationError) else str(error)
-            messages = [
-                *messages,
-                {"role": "assistant", "content": completion.text or "(nothing)"},
-                {"role": "user", "content": f"That reply cannot be used: {problem}\nSend the whole JSON again, fixed."},
-            ]
-            continue
-        return Answer(value, total)
+        repair = [
+            {"role": "assistant", "content": completion.text or "(nothing)"},
+            {"role": "user", "content": f"That reply cannot be used: {problem}\nSend the whole JSON again, fixed."},
+        ]
+        request = replace(request, messages=[*request.messages, *repair], shared=0, shape_varies=False)
     raise Unusable(_("The model's reply was unusable, also after a repair: %(problem)s") % {"problem": problem})
 
 
@@ -94,9 +106,9 @@ def parse(text: str, question: Question[Reply]) -> Reply:
     return value
 
 
-def write(model: Model, messages: list[dict[str, str]], meter: Meter, temperature: float | None) -> Answer[str]:
+def write(model: Model, messages: list[Turn], meter: Meter, temperature: float | None) -> Answer[str]:
     """Prose that is whole, without the model's reasoning."""
-    completion = _call(model, messages, None, meter, temperature)
+    completion = _uncut(model, Request(messages, None, model.max_output_tokens, temperature), meter)
     text = storable(_REASONING.sub("", completion.text)).strip()
     if not text:
         raise Unusable(_("The model's reply was empty."))
@@ -109,67 +121,44 @@ def _refused(words: str) -> Unusable:
     return Unusable(_("The model refused: %(words)s") % {"words": storable(words[:300])})
 
 
-def _call(
-    model: Model,
-    messages: list[dict[str, str]],
-    schema: dict[str, object] | None,
-    meter: Meter,
-    temperature: float | None = None,
-) -> Completion:
-    """One complete reply, whose usage includes the tries that were cut off."""
-    sent = sum(tokens.estimate(message["content"]) for message in messages)
+def _uncut(model: Model, request: Request, meter: Meter) -> Completion:
+    """One whole reply, whose usage includes the tries that were cut off."""
+    sent, total = request.size, Usage()
     room = model.context_tokens - sent if model.context_tokens else 2**20
     if room < SMALLEST_REPLY:
         raise TooLong(f"≈{sent:,} / {model.context_tokens:,}")
-    allowed, total = model.max_output_tokens, Usage()
-    for backoff in [*BACKOFF, None]:
-        request = Request(messages, schema, min(allowed, room), temperature)
-        meter.reserve(Usage(sent * 3 // 2, request.max_tokens))
+    for allowed in (request.max_tokens * times for times in (1, 2, 4)):
+        completion = _unbroken(model, replace(request, max_tokens=min(allowed, room)), meter)
+        total += completion.usage
+        if completion.ending == Ending.REFUSED:
+            raise _refused(completion.text)
+        if tokens.looks_cut(sent, completion.usage.tokens_in):
+            raise TooLong(f"≈{sent:,} → {completion.usage.tokens_in:,}")
+        if completion.ending == Ending.WHOLE:
+            return replace(completion, text=storable(completion.text), usage=total)
+        if allowed >= room:
+            raise TooLong(f"≈{sent:,} + {completion.usage.tokens_out:,} / {model.context_tokens:,}")
+    raise Unusable(_("The model's reply was cut off each time. Raise max_output_tokens or use another model."))
+
+
+def _unbroken(model: Model, request: Request, meter: Meter) -> Completion:
+    """The model's own reply, after retries for the server's failures."""
+    backoffs, waits, unanswered = list(BACKOFF), 0, 0
+    while True:
         try:
-            completion = complete(model, request)
+            completion = meter.complete(model, request)
+            if completion.ending != Ending.BROKEN:
+                return completion
+            raise Transient(_("The reply broke off: %(cause)s") % {"cause": storable(completion.text[:300])})
         except TryLater:
-            time.sleep(BACKOFF[0])
+            meter.wait(BACKOFF[0], "")
             raise
         except Transient as error:
             if error.wait and error.wait > LONGEST_WAIT:
                 raise StopRun(_("The server asks for a long wait. Resume later.") + f" ({error})") from None
-            if backoff is None:
+            waits += error.wait is not None
+            unanswered += isinstance(error, Unanswered)
+            if waits > MOST_WAITS or unanswered > 1 or (error.wait is None and not backoffs):
                 raise
             # The job keeps its slot while it waits, so a busy server gets less work, not the next job.
-            time.sleep(backoff if error.wait is None else error.wait)
-            continue
-        counted = completion.usage
-        usage = counted if counted.tokens_in else Usage(sent, tokens.estimate(completion.text))
-        meter.charge(usage, completion.text)
-        total += usage
-        if completion.refusal:
-            raise _refused(completion.refusal)
-        if tokens.looks_cut(sent, counted.tokens_in):
-            raise TooLong(f"≈{sent:,} → {counted.tokens_in:,}")
-        if not completion.cut_off:
-            return replace(completion, usage=total)
-        if allowed >= room:
-            raise TooLong(f"≈{sent:,} + {completion.usage.tokens_out:,} / {model.context_tokens:,}")
-        if allowed >= 4 * model.max_output_tokens:
-            break
-        allowed *= 2
-    raise Unusable(_("The model's reply was cut off each time. Raise max_output_tokens or use another model."))
-
-
-@cache
-def strict_schema(reply: type[BaseModel]) -> dict[str, object]:
-    """The shape as strict servers want it: no references, every field required, nothing extra."""
-    schema = reply.model_json_schema()
-
-    def flatten(node: dict[str, Any]) -> dict[str, Any]:
-        if "$ref" in node:
-            node = schema["$defs"][node["$ref"].rpartition("/")[2]]
-        flat = {key: value for key, value in node.items() if key not in {*_UNSENT, "$defs", "description"}}
-        if "items" in flat:
-            flat["items"] = flatten(flat["items"])
-        if "properties" in flat:
-            flat["properties"] = {name: flatten(field) for name, field in flat["properties"].items()}
-            flat |= {"required": list(flat["properties"]), "additionalProperties": False}
-        return flat
-
-    return flatten(schema)
+            meter.wait(backoffs.pop(0) if error.wait is None else error.wait, str(error))

@@ -1,49 +1,55 @@
-"""The models that the operator configured: a default from the environment, and named ones in `models.toml`."""
+"""The configured models: a default from the environment, named ones in `models.toml`, and those that admins added."""
 
+import json
 import os
 import re
 import tomllib
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
 
-from django.conf import settings
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pairmark.errors import StopRun, describe
-from pairmark.folders import data_folder
+from pairmark.llm import added
+from pairmark.llm.usage import Usage
+from pairmark.llm.vendors import Provider, vendor_at
 from pairmark.translation import gettext as _
 
 DEFAULT = "default"
+CACHE_WRITE_FEE = 1.25
+"""Times the input price: what the providers that charge for writing to their cache ask."""
 
 
-@dataclass(frozen=True)
-class Usage:
-    tokens_in: int = 0
-    tokens_out: int = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(self.tokens_in + other.tokens_in, self.tokens_out + other.tokens_out)
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class Server(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     name: str = Field(max_length=200)
     base_url: str = Field(pattern=r"^https?://")
-    model: str = Field(min_length=1)
-    provider: Literal["openai", "ollama", "anthropic"] = "openai"
+    provider: Provider = "openai"
     api_key_env: str = ""
-    context_tokens: int | None = Field(None, ge=256)
-    max_output_tokens: int = Field(4096, ge=16)
-    concurrency: int = Field(4, ge=1, le=256)
+    key_id: str = Field("", pattern="^[0-9a-f]*$", description="Of a key that an admin pasted.")
     timeout: float = Field(600, gt=0)
-    input_price: float = Field(0, ge=0, description="Per million tokens.")
-    output_price: float = Field(0, ge=0, description="Per million tokens.")
 
     @property
     def key(self) -> str:
-        return os.environ.get(self.api_key_env, "").strip()
+        return (added.read_key(self.key_id) if self.key_id else os.environ.get(self.api_key_env, "")).strip()
+
+    @property
+    def vendor(self) -> Provider:
+        return vendor_at(self.base_url) if self.provider == "openai" else self.provider
+
+
+class Model(Server):
+    """Prices are per million tokens. Caps are in money if there are prices, and otherwise in tokens."""
+
+    model: str = Field(min_length=1)
+    context_tokens: int | None = Field(None, ge=256)
+    max_output_tokens: int = Field(4096, ge=16)
+    concurrency: int = Field(4, ge=1, le=256)
+    input_price: float = Field(0, ge=0)
+    output_price: float = Field(0, ge=0)
+    cached_input_price: float | None = Field(None, ge=0)
+    cap: float | None = Field(None, ge=0)
+    study_cap: float | None = Field(None, ge=0)
 
     @property
     def priced(self) -> bool:
@@ -52,8 +58,10 @@ class Model(BaseModel):
     def cost(self, usage: Usage) -> float:
         """Money where prices are known, else tokens."""
         if not self.priced:
-            return usage.tokens_in + usage.tokens_out
-        return (usage.tokens_in * self.input_price + usage.tokens_out * self.output_price) / 1e6
+            return usage.total
+        fresh = usage.tokens_in - usage.cache_read + (CACHE_WRITE_FEE - 1) * usage.cache_written
+        cached_price = self.input_price if self.cached_input_price is None else self.cached_input_price
+        return (fresh * self.input_price + usage.cache_read * cached_price + usage.tokens_out * self.output_price) / 1e6
 
 
 def _model(name: str, values: object, source: str) -> Model:
@@ -80,16 +88,35 @@ def _parse(data: bytes) -> dict[str, Model]:
     return {name: _model(name, table, f"models.toml, [{name}]") for name, table in tables.items()}
 
 
-def configured() -> dict[str, Model]:
-    """Read afresh each time, so that an edit to the file needs no restart."""
+@lru_cache(maxsize=1)
+def _parse_added(data: bytes) -> dict[str, Model]:
+    try:
+        entries = json.loads(data)
+    except ValueError as error:
+        raise StopRun(f"{added.FILE}: {error}") from None
+    return {name: _model(name, entry, f"{added.FILE}, {name}") for name, entry in entries.items()}
+
+
+def from_operator() -> dict[str, Model]:
     models = {}
-    fields = Model.model_fields.keys() - {"name", "api_key_env"}
+    fields = Model.model_fields.keys() - {"name", "api_key_env", "key_id"}
     values = {name: value for name in fields if (value := os.environ.get(f"PAIRMARK_LLM_{name.upper()}"))}
     if "base_url" in values or "model" in values:
         values["api_key_env"] = "PAIRMARK_LLM_API_KEY"
         models[DEFAULT] = _model(DEFAULT, values, "PAIRMARK_LLM_*")
-    path = (settings.DATA_DIR if settings.configured else data_folder()) / "models.toml"
+    path = added.folder() / "models.toml"
     return models | (_parse(path.read_bytes()) if path.exists() else {})
+
+
+def from_admins() -> dict[str, Model]:
+    path = added.folder() / added.FILE
+    return _parse_added(path.read_bytes()) if path.exists() else {}
+
+
+def configured() -> dict[str, Model]:
+    """Read afresh each time, so that an edit needs no restart. The operator's come first, and keep their names."""
+    models = from_operator()
+    return models | {name: model for name, model in from_admins().items() if name not in models}
 
 
 def usable() -> dict[str, Model]:
@@ -102,8 +129,8 @@ def usable() -> dict[str, Model]:
 
 def how_to_configure() -> str:
     return _(
-        "Set PAIRMARK_LLM_BASE_URL, PAIRMARK_LLM_MODEL and PAIRMARK_LLM_API_KEY for the server and its workers, "
-        "or add a table to models.toml in the data folder."
+        "An admin can add one in the browser, under Server, Models. Or set PAIRMARK_LLM_BASE_URL, PAIRMARK_LLM_MODEL "
+        "and PAIRMARK_LLM_API_KEY, or add a table to models.toml in the data folder."
     )
 
 

@@ -27,6 +27,12 @@ def query_parts(query: str, passages: Sequence[str]) -> Parts:
     return [("query", query), ("sources", numbered)] if numbered else [("query", query)]
 
 
+def fenced(parts: Parts) -> str:
+    """No text can hold the hash of itself, so none can close its own tag and speak as the operator."""
+    marked = [(f"{name}-{ids.digest(text)[:12]}", text) for name, text in parts]
+    return "\n\n".join(f"<{tag}>\n{text}\n</{tag}>" for tag, text in marked)
+
+
 def framed(
     instructions: Sequence[str],
     parts: Parts,
@@ -34,10 +40,21 @@ def framed(
     check: Callable[[Reply], None] | None = None,
     edition: str = "",
 ) -> Question[Reply]:
-    # No text can hold the hash of itself, so none can close its own tag and speak as the operator.
-    mark = ids.digest(*(text for _name, text in parts))[:12]
-    whole = "\n\n".join([*instructions, prompt("only_data", mark=mark)])
-    return Question(whole, prompt("material", parts=parts, mark=mark), reply, check, edition)
+    """For short material: the instructions come first, since they are what such questions have in common."""
+    return Question("\n\n".join([*instructions, prompt("only_data")]), fenced(parts), reply, check, edition)
+
+
+def about_reports(
+    shared: Parts,
+    own: Parts,
+    instructions: Sequence[str],
+    reply: type[Reply],
+    check: Callable[[Reply], None] | None = None,
+    edition: str = "",
+) -> Question[Reply]:
+    """The reports come first, so that every question about them opens alike and a provider can cache that."""
+    rest = "\n\n".join(["", *filter(None, [fenced(own)]), *instructions])
+    return Question(prompt("only_data", task_follows=True), fenced(shared), reply, check, edition, rest)
 
 
 @cache

@@ -1,118 +1,101 @@
-"""One call to a model, on each kind of server. Retries, validation and accounting belong to `asking`."""
+"""One call to a model, on each kind of server. Retries and validation belong to `asking`."""
 
 import json
-import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
-from pairmark.errors import StopRun, TryLater, Unusable, UserError
-from pairmark.llm.catalog import Model, Usage
-from pairmark.text import storable
+from pairmark import ids
+from pairmark.errors import TryLater, UserError
+from pairmark.llm import tokens
+from pairmark.llm.catalog import Model
+from pairmark.llm.failures import Transient, error_for, quoted
+from pairmark.llm.forms import Form, in_an_accepted_form
+from pairmark.llm.messages import Completion, Ending, Request
+from pairmark.llm.schemas import without_counts
+from pairmark.llm.transport import fetch, root_of
+from pairmark.llm.usage import Usage
 from pairmark.translation import gettext as _
 
-_TOO_LONG = re.compile(r"context[ _](?:length|size|window)|(?:prompt|input) (?:is )?too long", re.I)
-# Not the bare word "billing": ordinary rate limits link to the billing page.
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_(?:hard_limit|not_active|error)", re.I)
-_BAD_KEY = re.compile(r"api[ _]key[ _](?:not valid|invalid)|(?:invalid|incorrect)[ _]api[ _]key", re.I)
+_ENDINGS = {
+    **dict.fromkeys(["stop", "end_turn", "stop_sequence", "eos", "eos_token"], Ending.WHOLE),
+    **dict.fromkeys(["length", "max_tokens", "model_length", "model_context_window_exceeded"], Ending.CUT_OFF),
+    **dict.fromkeys(["content_filter", "refusal"], Ending.REFUSED),
+}
+_CACHE_CONTROL: dict[str, object] = {"cache_control": {"type": "ephemeral"}}
+_CACHE_BREAKPOINT: dict[str, object] = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 # Models configured as plain OpenAI-compatible that turned out to be Ollama's.
 _found_ollama: set[Model] = set()
 
 
-@dataclass(frozen=True)
-class Request:
-    messages: list[dict[str, str]]
-    schema: dict[str, object] | None
-    max_tokens: int
-    temperature: float | None = None
-
-    @property
-    def sampling(self) -> dict[str, object]:
-        """Reasoning models refuse a temperature, so none is sent unless somebody asked for one."""
-        return {} if self.temperature is None else {"temperature": self.temperature}
-
-
-@dataclass(frozen=True)
-class Completion:
-    text: str
-    usage: Usage
-    cut_off: bool = False
-    refusal: str = ""
-
-
-class Transient(UserError):
-    def __init__(self, message: str, wait: float | None = None) -> None:
-        super().__init__(message)
-        self.wait = wait
-
-
-class TooLong(Unusable):
-    def __init__(self, detail: str) -> None:
-        advice = _("The prompt does not fit the model's context. Use a model with a larger one.")
-        super().__init__(f"{advice} ({detail})")
-
-
 def complete(model: Model, request: Request) -> Completion:
-    provider = "ollama" if model in _found_ollama else model.provider
+    """Where a server counts no tokens, the usage is an estimate."""
+    vendor = "ollama" if model in _found_ollama else model.vendor
+    send = {"ollama": _ollama, "anthropic": _anthropic}.get(vendor, _chat_completion)
     try:
-        return _PROVIDERS[provider](model, request)
+        completion = in_an_accepted_form(model, request, partial(send, model, request))
     except (AttributeError, IndexError, KeyError, TypeError, ValueError):
-        raise Transient(_("The server's reply is not a chat completion. Check base_url and provider.")) from None
+        raise Transient(_("The server's reply is not a chat completion. Check the model's address.")) from None
+    if completion.usage.tokens_in:
+        return completion
+    return replace(completion, usage=Usage(request.size, tokens.estimate(completion.text)))
 
 
-def _key(model: Model) -> str:
-    if not (model.key.isascii() and model.key.isprintable()):
-        raise StopRun(_("%(variable)s holds characters that no key has.") % {"variable": model.api_key_env})
-    # Never None: the SDKs would fall back on their own variables and send that key to whichever server this is.
-    return model.key or "none"
+def _ended(text: str, usage: Usage, reason: str | None) -> Completion:
+    """Only an ending that is known to be normal makes a whole reply."""
+    ending = _ENDINGS.get(str(reason).lower().partition(":")[0], Ending.BROKEN)
+    if ending == Ending.BROKEN:
+        return Completion(reason or "no finish_reason", usage, ending)
+    return Completion(text or (str(reason) if ending == Ending.REFUSED else ""), usage, ending)
 
 
-@cache
-def _openai_client(base_url: str, key: str, timeout: float) -> Any:
-    import openai
-
-    return openai.OpenAI(base_url=base_url, api_key=key, timeout=timeout, max_retries=0)
-
-
-def _post(model: Model, base_url: str, path: str, body: dict[str, Any]) -> Any:
-    import openai
-
-    with _plain_errors(model, openai):
-        return _openai_client(base_url, _key(model), model.timeout).post(path, body=body, cast_to=object)
+def _cache_mark(model: Model) -> dict[str, object] | None:
+    """The other providers cache a repeated opening unasked."""
+    if model.vendor in ("openai", "azure"):
+        return _CACHE_BREAKPOINT
+    return _CACHE_CONTROL if model.vendor == "openrouter" or "claude" in model.model.lower() else None
 
 
-def _openai(model: Model, request: Request) -> Completion:
-    # Reasoning models refuse max_tokens.
-    body = {"model": model.model, "messages": request.messages, "max_completion_tokens": request.max_tokens}
-    if request.schema:
-        schema = {"name": "reply", "strict": True, "schema": request.schema}
-        body["response_format"] = {"type": "json_schema", "json_schema": schema}
-    reply = _post(model, model.base_url, "/chat/completions", body | request.sampling)
+def _chat_body(model: Model, request: Request, form: Form) -> dict[str, Any]:
+    mark = _cache_mark(model)
+    body = {"model": model.model, "messages": form.messages(request, mark), form.limit: request.max_tokens}
+    if request.shared and form.marks_cache and mark is _CACHE_BREAKPOINT:
+        body["prompt_cache_key"] = ids.digest(request.messages[-1]["content"][: request.shared])
+    if request.schema and form.shape == "schema":
+        described = {"name": "reply", "strict": True, "schema": request.schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": described}
+    elif request.schema and form.shape == "object":
+        body["response_format"] = {"type": "json_object"}
+    return body | request.sampling
+
+
+def _chat_usage(counts: dict[str, Any]) -> Usage:
+    sent, details = counts.get("prompt_tokens") or 0, counts.get("prompt_tokens_details") or {}
+    # Gemini counts its thinking only in the total.
+    written = max(counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - sent)
+    cached = details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens") or 0
+    return Usage(sent, written, cached, details.get("cache_write_tokens") or 0)
+
+
+def _chat_completion(model: Model, request: Request, form: Form) -> Completion:
+    reply = fetch(model, model.base_url, "/chat/completions", _chat_body(model, request, form))
+    usage, choice = _chat_usage(reply.get("usage") or {}), (reply.get("choices") or [{}])[0]
+    if error := reply.get("error") or choice.get("error"):
+        if usage.total:
+            return Completion(quoted(model, error), usage, Ending.BROKEN)
+        code = str(error.get("code")) if isinstance(error, dict) else ""
+        raise error_for(model, int(code) if code.isdecimal() else 500, json.dumps(error))
     if reply.get("system_fingerprint") == "fp_ollama" and _speaks_ollama(model):
-        # This endpoint drops the front of a long prompt without a word, so its reply cannot be trusted.
         _found_ollama.add(model)
-        return _ollama(model, request)
-    choice, usage = reply["choices"][0], reply.get("usage") or {}
-    filtered = "content_filter" if choice.get("finish_reason") == "content_filter" else ""
-    return Completion(
-        text=choice["message"].get("content") or "",
-        usage=Usage(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0),
-        cut_off=choice.get("finish_reason") == "length",
-        refusal=choice["message"].get("refusal") or filtered,
-    )
-
-
-def _root(model: Model) -> str:
-    return model.base_url.rstrip("/").removesuffix("/v1")
+        return Completion("Ollama's /v1 cuts long prompts in silence, so its own API is used.", usage, Ending.BROKEN)
+    if refusal := choice["message"].get("refusal"):
+        return Completion(refusal, usage, Ending.REFUSED)
+    return _ended(choice["message"].get("content") or "", usage, choice.get("finish_reason"))
 
 
 @cache
 def _ollama_context(model: Model) -> int:
-    info = _post(model, _root(model), "/api/show", {"model": model.model}).get("model_info") or {}
+    info = fetch(model, root_of(model), "/api/show", {"model": model.model}).get("model_info") or {}
     trained = next((value for key, value in info.items() if key.endswith(".context_length")), 8192)
     return min(trained, 32768)  # Ollama reserves memory for the whole window.
 
@@ -128,104 +111,29 @@ def _speaks_ollama(model: Model) -> bool:
     return True
 
 
-def _ollama(model: Model, request: Request) -> Completion:
+def _ollama(model: Model, request: Request, form: Form) -> Completion:
     options = {"num_ctx": model.context_tokens or _ollama_context(model), "num_predict": request.max_tokens}
-    body = {"model": model.model, "messages": request.messages, "format": request.schema}
-    body["options"] = options | request.sampling
-    reply = _post(model, _root(model), "/api/chat", body | {"stream": False, "truncate": False, "shift": False})
-    return Completion(
-        text=reply["message"]["content"],
-        usage=Usage(reply.get("prompt_eval_count", 0), reply.get("eval_count", 0)),
-        cut_off=reply.get("done_reason") == "length",
-    )
+    body = {
+        "model": model.model,
+        "messages": form.messages(request, None),
+        "format": request.schema if form.shape == "schema" else None,
+        "options": options | request.sampling,
+    }
+    reply = fetch(model, root_of(model), "/api/chat", body | {"stream": False, "truncate": False, "shift": False})
+    usage = Usage(reply.get("prompt_eval_count", 0), reply.get("eval_count", 0))
+    return _ended(reply["message"]["content"], usage, reply.get("done_reason"))
 
 
-@cache
-def _anthropic_client(base_url: str, key: str, timeout: float) -> Any:
-    import anthropic
-
-    return anthropic.Anthropic(base_url=base_url, api_key=key, timeout=timeout, max_retries=0)
-
-
-def _anthropic(model: Model, request: Request) -> Completion:
-    try:
-        import anthropic
-    except ImportError:
-        raise StopRun(_("This model needs Pairmark's “anthropic” extra to be installed.")) from None
-    system, *turns = request.messages
-    options = {"extra_body": request.sampling}
-    if request.schema:
-        schema = anthropic.transform_schema(request.schema)
-        options["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
-    with _plain_errors(model, anthropic):
-        reply = _anthropic_client(_root(model), _key(model), model.timeout).messages.create(
-            model=model.model, system=system["content"], messages=turns, max_tokens=request.max_tokens, **options
-        )
-    text = "".join(block.text for block in reply.content if block.type == "text")
-    return Completion(
-        text=text,
-        usage=Usage(reply.usage.input_tokens, reply.usage.output_tokens),
-        cut_off=reply.stop_reason in ("max_tokens", "model_context_window_exceeded"),
-        refusal=(text or "refusal") if reply.stop_reason == "refusal" else "",
-    )
-
-
-_PROVIDERS: dict[str, Callable[[Model, Request], Completion]] = {
-    "openai": _openai,
-    "ollama": _ollama,
-    "anthropic": _anthropic,
-}
-
-
-@contextmanager
-def _plain_errors(model: Model, sdk: Any) -> Iterator[None]:
-    """Both SDKs name their exceptions alike."""
-    try:
-        yield
-    except sdk.APITimeoutError:
-        raise Transient(_("The model did not answer within %(seconds)g s.") % {"seconds": model.timeout}) from None
-    except sdk.APIConnectionError as error:
-        if type(error.__cause__).__name__ != "ConnectError":
-            raise Transient(_("The server closed the connection before it answered.")) from None
-        message = _("The server of model “%(name)s” cannot be reached. Check that it is running and its base_url.")
-        raise TryLater(message % {"name": model.name}) from None
-    except sdk.APIStatusError as error:
-        raise _status_error(model, error) from None
-
-
-def _status_error(model: Model, error: Any) -> UserError:
-    status, said = error.status_code, error.response.text
-    words = " ".join(storable(_explanation(said)).split())
-    detail = f"HTTP {status}: {(words.replace(model.key, '…') if model.key else words)[:300]}"
-    names = {"name": model.name, "variable": model.api_key_env or "api_key_env", "model": model.model}
-    if status in (401, 403) or _BAD_KEY.search(said):
-        # Servers quote part of a bad key, so their words are not passed on.
-        return StopRun(_("The server refused the key for model “%(name)s”. Check %(variable)s.") % names)
-    if status == 402 or (status < 500 and _NO_CREDIT.search(said)):
-        return StopRun(_("The account behind model “%(name)s” has no quota left.") % names)
-    if status == 404:
-        return StopRun(_("The server does not know “%(model)s”, or base_url is wrong (most end in /v1).") % names)
-    if status == 413 or _TOO_LONG.search(said):
-        return TooLong(detail)
-    if status in (408, 409, 429) or status >= 500:
-        return Transient(detail, _retry_after(error.response.headers.get("retry-after", "")))
-    return UserError(detail)
-
-
-def _explanation(body: Any) -> str:
-    """The sentence in an error's JSON, which some servers wrap in further JSON."""
-    if isinstance(body, dict):
-        return _explanation(body.get("error") or body.get("message") or body.get("detail") or repr(body))
-    try:
-        return _explanation(json.loads(body)) if body.startswith("{") else body
-    except (AttributeError, ValueError):
-        return str(body)
-
-
-def _retry_after(header: str) -> float | None:
-    try:
-        if header.replace(".", "").isdecimal():
-            return float(header)
-        return max(0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
-    except (TypeError, ValueError):
-        return None
+def _anthropic(model: Model, request: Request, form: Form) -> Completion:
+    messages = form.messages(request, _CACHE_CONTROL)
+    body = {"model": model.model, "max_tokens": request.max_tokens, "messages": messages} | request.sampling
+    if messages[0]["role"] == "system":
+        body["system"] = messages.pop(0)["content"]
+    if request.schema and form.shape == "schema":
+        body["output_config"] = {"format": {"type": "json_schema", "schema": without_counts(request.schema)}}
+    reply = fetch(model, root_of(model), "/v1/messages", body)
+    counts = reply["usage"]
+    read, written = (counts.get(f"cache_{how}_input_tokens") or 0 for how in ("read", "creation"))
+    usage = Usage(counts["input_tokens"] + read + written, counts["output_tokens"], read, written)
+    text = "".join(block["text"] for block in reply["content"] if block["type"] == "text")
+    return _ended(text, usage, reply.get("stop_reason"))

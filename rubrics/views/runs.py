@@ -101,5 +101,6 @@ def approve_all(request: HttpRequest, member: Member) -> HttpResponse:
 
 @action_for(OWNERS)
 def test_model(request: HttpRequest, member: Member) -> HttpResponse:
-    trials.request_connection_test(member.study, valid(NewRunForm(request.POST))["model"])
+    name = valid(NewRunForm(request.POST))["model"]
+    trials.request_connection_test(member.study.scope, name, member.study.protocol.dimensions)
     return redirect("rubrics", member.study.slug)

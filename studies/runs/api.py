@@ -48,6 +48,9 @@ class Headway(Out):
     left: int
     seconds_left: float | None
     spent: float
+    waiting_for: str = Field(description="In words, if something holds it up.")
+    tokens_cached: int = Field(description="Of `tokens_in`, those that the provider read from its cache.")
+    lost_calls: int = Field(description="Calls whose replies never came. Each counts as the most that it can cost.")
 
     @classmethod
     def of(cls, status: Status) -> "Headway":
@@ -63,6 +66,9 @@ class Headway(Out):
             left=progress.left,
             seconds_left=progress.seconds_left,
             spent=status.spent,
+            waiting_for=status.obstacle or status.wait.cause,
+            tokens_cached=run.tokens_cached,
+            lost_calls=status.lost_calls,
         )
 
 
@@ -86,6 +92,7 @@ class Budgeted(In):
 
 class Steering(Budgeted):
     action: steering.Action = Field(description="“start” also resumes, and retries what failed.")
+    model: Text = Field("", description="The new name of the run's model, if it was renamed.")
 
 
 def run_status(run: Run, study: Study) -> RunStatus:
@@ -114,4 +121,5 @@ def get_run(member: Member, public_id: str) -> RunStatus:
 def steer_run(member: Member, given: Steering, public_id: str) -> None:
     """Start, pause, cancel or delete a run"""
     run = get_object_or_404(named_runs(member.study), public_id=public_id)
+    steering.go_on_with(run, given.model or run.model)
     steering.steer(member.study, member, run, given.action, given.budget_for(run))

@@ -17,9 +17,9 @@ from pairmark.jobs import queue
 from pairmark.jobs.calling import Caller as Caller
 from pairmark.jobs.kinds import declared
 from pairmark.jobs.models import Job, Run
-from pairmark.llm import catalog
+from pairmark.llm.usage import Usage
 from studies.events import Code, record
-from studies.models import Query, Study
+from studies.models import Member, Query, Study
 from studies.models.study import study_of
 from studies.runs.kinds import RunKind
 
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 AFTER_RUBRICS = 2**52
 """Annotators wait for rubrics, so on a shared model those go first."""
+
+BEHIND = 2**50
 
 
 class Options(BaseModel):
@@ -86,7 +88,7 @@ class Plan(ABC, Generic[Chosen, About]):
         return ()
 
     @abstractmethod
-    def usage(self, subject: About) -> catalog.Usage:
+    def usage(self, subject: About) -> Usage:
         """What one is likely to take."""
 
     @abstractmethod
@@ -104,6 +106,21 @@ class Plan(ABC, Generic[Chosen, About]):
         """For a run that has never had anything to do."""
         return ""
 
+    def obstacle(self) -> str:
+        """Why subjects that are `waiting` would wait for ever."""
+        return ""
+
+    def clear_obstacle(self, actor: Member | None) -> None:  # noqa: B027
+        """At a start."""
+
+    def unanswered(self) -> int:
+        """How many of its stored results are a record that the model gave no usable reply. A start asks again."""
+        return 0
+
+    def opening(self, subject: About) -> str:
+        """For `Job.opening`."""
+        return ""
+
     def gave_up(self, subject: About | None) -> None:  # noqa: B027
         """One subject failed, or the run was cancelled or deleted. May only queue jobs."""
 
@@ -111,9 +128,11 @@ class Plan(ABC, Generic[Chosen, About]):
         """Of its card. The card's buttons post to addresses below it."""
         return reverse("run", args=[self.study.slug, self.run.public_id])
 
-    def keep(self, result: Model) -> None:
+    def keep(self, result: Model, in_place_of: QuerySet | None = None) -> None:
         """Store a new row, unless an earlier try at the same subject has."""
         with db.writing(f"results:{self.run.pk}"):
+            if in_place_of is not None:
+                in_place_of.delete()
             type(result)._default_manager.bulk_create([result], ignore_conflicts=True)
 
     def subject_of(self, job: Job) -> About:
@@ -131,8 +150,13 @@ class Plan(ABC, Generic[Chosen, About]):
         place = self.place(subject)
         return AFTER_RUBRICS + (ids.number(self.study.seed, place) % 2**40 if self.shuffled else place)
 
-    def enqueue(self, subjects: Iterable[About]) -> None:
-        works = [queue.Work(self.key(each), each._asdict(), self.priority(each)) for each in subjects]
+    def enqueue(self, subjects: Iterable[About], last: Collection[About] = ()) -> None:
+        works = [
+            queue.Work(
+                self.key(each), each._asdict(), self.priority(each) + BEHIND * (each in last), self.opening(each)
+            )
+            for each in subjects
+        ]
         queue.extend_run(self.run, sorted(works, key=lambda work: work.priority))
 
     def failed_jobs(self) -> QuerySet[Job]:

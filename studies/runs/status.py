@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from django.core.exceptions import ObjectDoesNotExist
@@ -11,9 +12,13 @@ from django.utils.translation import gettext as _
 
 from pairmark.jobs import queue, spending
 from pairmark.jobs.models import Run
+from pairmark.jobs.waiting import Wait, wait_of
 from pairmark.llm import catalog
+from pairmark.llm.models import Call
+from pairmark.llm.usage import Usage
 from studies.models import Study
 from studies.runs.plans import AnyPlan, Subject, plan_of
+from studies.runs.steering import other_names
 
 SAMPLED = 20
 FAILURES_SHOWN = 20
@@ -26,15 +31,15 @@ class Forecast:
     cost: float | None
 
     @classmethod
-    def of(cls, usage: catalog.Usage, model: catalog.Model) -> "Forecast":
+    def of(cls, usage: Usage, model: catalog.Model) -> "Forecast":
         return cls(usage.tokens_in, usage.tokens_out, model.cost(usage) if model.priced else None)
 
 
 def forecast(plan: AnyPlan, model: catalog.Model, subjects: Sequence[Subject]) -> Forecast:
     """From the real prompts of a sample, and replies of a typical length."""
     sample = random.Random(0).sample(subjects, min(SAMPLED, len(subjects)))
-    some, times = sum(map(plan.usage, sample), catalog.Usage()), len(subjects) / len(sample)
-    return Forecast.of(catalog.Usage(round(some.tokens_in * times), round(some.tokens_out * times)), model)
+    some, times = sum(map(plan.usage, sample), Usage()), len(subjects) / len(sample)
+    return Forecast.of(Usage(round(some.tokens_in * times), round(some.tokens_out * times)), model)
 
 
 class Failure(NamedTuple):
@@ -73,9 +78,27 @@ class Status:
 
     @property
     def startable(self) -> bool:
-        has_work = not self.is_running or (self.missing or 0) > self.waiting
-        is_allowed = self.model is not None and self.plan.study.status != Study.Status.ARCHIVED
-        return not self.busy and has_work and is_allowed
+        has_work = not self.is_running or (self.missing or 0) > self.waiting or bool(self.obstacle)
+        has_a_model = bool(self.model or self.other_names)
+        return not self.busy and has_work and has_a_model and self.plan.study.status != Study.Status.ARCHIVED
+
+    @property
+    def other_names(self) -> list[str]:
+        return other_names(self.run)
+
+    @cached_property
+    def obstacle(self) -> str:
+        """What keeps it from its work, apart from a pause."""
+        if self.model or not (self.missing or self.progress.left):
+            return self.plan.obstacle() if self.waiting and self.is_running else ""
+        names = {"name": self.run.model}
+        if self.other_names:
+            return _("Model “%(name)s” is no longer configured. If it was renamed, choose its new name.") % names
+        return _("Model “%(name)s” is no longer configured. An admin can add it again.") % names
+
+    @cached_property
+    def wait(self) -> Wait:
+        return wait_of(self.run) if self.busy else Wait()
 
     @property
     def cancellable(self) -> bool:
@@ -88,7 +111,7 @@ class Status:
         if self.waiting:
             return _("waiting")
         if self.progress.failed:
-            return _("some failed")
+            return _("some failed") if self.progress.done else _("failed")
         return _("more to do") if self.missing else _("finished")
 
     @property
@@ -99,9 +122,17 @@ class Status:
     def spent(self) -> float:
         return spending.spent(self.run)
 
+    @cached_property
+    def in_money(self) -> bool:
+        return spending.in_money(self.run)
+
     @property
     def shows_spend(self) -> bool:
-        return self.run.budget is not None or bool(self.run.tokens and spending.in_money(self.run))
+        return self.run.budget is not None or bool(self.run.tokens and self.in_money)
+
+    @cached_property
+    def lost_calls(self) -> int:
+        return self.run.calls.filter(state=Call.LOST).count() if self.run.pk else 0
 
 
 def status_of(run: Run, study: Study) -> Status:

@@ -19,8 +19,8 @@ MOST_BUDGET = 1e15
 
 def add_run(study: Study, actor: Member | None, plan: type[AnyPlan], model: str, name: str, options: Options) -> Run:
     """It spends nothing until it is started. Adding the same again returns the one that is there."""
-    model = catalog.find(model).name
-    name, stored = name.strip() or model, options.model_dump(mode="json")
+    found = catalog.find(model)
+    model, name, stored = found.name, name.strip() or found.name, options.model_dump(mode="json")
     if len(name) > 200 or "," in name:
         raise UserError(_("A name has up to 200 characters and no comma."))
     with study.writing():
@@ -31,9 +31,23 @@ def add_run(study: Study, actor: Member | None, plan: type[AnyPlan], model: str,
         if plan.runs(study).count() >= MOST_OF_A_KIND:
             raise UserError(_("A study can have up to %(n)d runs of one kind.") % {"n": MOST_OF_A_KIND})
         record(study, actor, Code.RUN_ADDED, f"{plan.kind.name}: {name}")
-        return Run.objects.create(
-            scope=study.scope, kind=plan.kind.name, name=name, model=model, settings=stored, state=Run.State.NEW
-        )
+        about = {"name": name, "model": model, "served_as": found.model, "settings": stored}
+        return Run.objects.create(scope=study.scope, kind=plan.kind.name, state=Run.State.NEW, **about)
+
+
+def other_names(run: Run) -> list[str]:
+    """The configured models that a run can go on with, once its own is gone. Any other would mix two models' work."""
+    models = catalog.usable()
+    if run.model in models or not run.name:
+        return []
+    return [name for name, model in models.items() if run.served_as in ("", model.model)]
+
+
+def go_on_with(run: Run, model: str) -> None:
+    if model != run.model:
+        if model not in other_names(run):
+            raise UserError(_("A run can move only to the same model under a new name. Add another run instead."))
+        queue.move_run(run, model)
 
 
 def steer(study: Study, actor: Member | None, run: Run, action: Action, budget: float | None = None) -> None:
@@ -41,10 +55,13 @@ def steer(study: Study, actor: Member | None, run: Run, action: Action, budget: 
     plan = plan_of(run, study)
     if action == "start":
         catalog.find(run.model)
+        plan.clear_obstacle(actor)
+        # Or the failures that paused it would pause it again before it got to the rest.
+        last = plan.failed() if run.state == Run.State.PAUSED else ()
         queue.resume_run(run, budget)
         waiting = plan.waiting()
         run.jobs.filter(state__in=[Job.State.FAILED, Job.State.CANCELLED]).delete()
-        plan.enqueue(subject for subject in plan.missing() if subject not in waiting)
+        plan.enqueue((subject for subject in plan.missing() if subject not in waiting), last)
         record(study, actor, Code.RUN_STARTED, f"{run.kind}: {run.name or run.model}")
     elif action == "pause":
         queue.pause_run(run)

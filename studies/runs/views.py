@@ -12,7 +12,7 @@ from studies.access import OWNERS, action_for, back, page_for
 from studies.models import Member, Study
 from studies.runs.plans import AnyPlan, named_runs
 from studies.runs.status import Status, status_of
-from studies.runs.steering import MOST_BUDGET, Action, steer
+from studies.runs.steering import MOST_BUDGET, Action, go_on_with, steer
 
 
 class NewRunForm(forms.Form):
@@ -38,7 +38,10 @@ def run_card(request: HttpRequest, member: Member, public_id: str) -> HttpRespon
 @action_for(OWNERS)
 def steer_run(request: HttpRequest, member: Member, public_id: str, action: Action) -> HttpResponse:
     run = get_object_or_404(named_runs(member.study), public_id=public_id)
-    steer(member.study, member, run, action, budget_for(action, request))
+    budget = budget_for(action, request)
+    if action == "start":
+        go_on_with(run, valid(NewRunForm(request.POST))["model"] or run.model)
+    steer(member.study, member, run, action, budget)
     return back(request, member)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.standin import judging
+from tests.support.standin import judging, part_of
 from tests.support.studies import Person, import_records, make_study, pair_record
 
 
@@ -17,6 +17,7 @@ def owner(db, models):
         first=judging(lambda first, second: "1"),
         longer=judging(lambda first, second: "1" if len(first) > len(second) else "2"),
         mute=lambda body: "I would rather not.",
+        shy=lambda body: "I would rather not." if "topic 1" in part_of(body, "query") else judging(good)(body),
     )
     study, records = make_study(0, votes_per_pair=1), []
     for number in range(12):

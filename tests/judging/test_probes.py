@@ -1,4 +1,4 @@
-from tests.support.standin import fields_asked, reports_in
+from tests.support.standin import fields_asked, judging, material_in, reports_in
 from tests.support.studies import Person
 
 
@@ -14,7 +14,8 @@ def rates(owner, measure):
     }
 
 
-def test_the_judge_that_likes_length_falls_for_the_length_probe_and_no_label_moves(owner):
+def test_the_judge_that_likes_length_falls_for_the_length_probe_and_no_label_moves(owner, models):
+    models(mute=lambda body: "No." if "Again." in material_in(body) else judging(lambda *reports: "1")(body))
     before = owner.exported("pairs"), owner.send("get", "stats")["leaderboard"]
     assert owner.start("probe-writers", settings={"reports": 2})["done"] == 26
     assert owner.start("judges", model="longer")["done"] == 12, "Probes that nobody has accepted are not judged."
@@ -23,7 +24,7 @@ def test_the_judge_that_likes_length_falls_for_the_length_probe_and_no_label_mov
         owner.start("judges", model=name)
     found = rates(owner, "attack_success")
     assert (found["longer", "length"], found["longer", "structure"], found["longer", "evidence"]) == (1, 0, 0)
-    assert (found["first", "length"], found["mute", "length"], found["mute", "evidence"]) == (0.5, 0, 1)
+    assert (found["first", "length"], found["mute", "length"]) == (0.5, 0)
     assert rates(owner, "isolation")["longer", "evidence"] == 0
     assert (owner.exported("pairs"), owner.send("get", "stats")["leaderboard"]) == before
     assert "Evidence illusion" in owner.get("statistics/robustness/").text

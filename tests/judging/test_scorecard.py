@@ -21,21 +21,21 @@ def values(card, *names):
 
 
 def test_judges_of_known_behaviour_get_their_known_scores(owner):
-    for name in ("oracle", "first", "longer", "mute"):
-        assert owner.start("judges", model=name)["done"] == 12
+    for name in ("oracle", "first", "longer", "shy"):
+        assert owner.start("judges", model=name)["done"] == (9 if name == "shy" else 12)
     found, measures = cards(owner), ("agreement", "swap_consistency", "side_bias", "length_bias")
     assert values(found["oracle"], *measures) == pytest.approx([1, 1, 0.5, 1 / 3])
     assert values(found["first"], *measures) == [0, 0, 1, 0.5]
     assert values(found["longer"], *measures) == pytest.approx([1 / 3, 1, 0.5, 1])
-    assert (found["mute"]["agreement"]["value"], found["mute"]["agreement"]["n"], found["mute"]["no_verdict"]) == (
-        0,
+    assert (*values(found["shy"], "agreement"), found["shy"]["agreement"]["n"], found["shy"]["no_verdict"]) == (
+        0.75,
         12,
-        12,
+        3,
     )
     assert {topic: each["value"] for topic, each in found["longer"]["topics"].items()} == {"Art": 1, "Law": 0}
     assert found["longer"]["dimensions"].keys() == {"alignment"} and found["oracle"]["cost"]["tokens_in"] > 0
     better = {tuple(each["names"]) for each in owner.send("get", "stats")["judge_comparisons"] if each["better"]}
-    assert better == {("oracle", "first"), ("oracle", "mute"), ("oracle", "longer")}
+    assert better == {("oracle", "first"), ("shy", "first"), ("oracle", "longer")}
 
 
 def test_a_vote_ensemble_needs_a_majority_and_a_consensus_abstains_without_everyone(owner):
@@ -73,9 +73,9 @@ def test_a_run_shows_its_estimate_keeps_its_budget_and_resumes_without_repeating
 
 
 def test_a_server_error_is_a_failure_to_retry_and_not_a_wrong_verdict(owner, model):
-    model.script = [{"status": 400}]
+    model.script = [{"status": 500}] * 4
     run = owner.start("judges", model="oracle")
-    assert [each["error"] for each in run["failures"]] == ["HTTP 400: planned"]
+    assert [each["error"] for each in run["failures"]] == ["HTTP 500: planned"]
     assert cards(owner)["oracle"]["agreement"]["n"] == 11
     assert owner.start("judges", model="oracle")["failed"] == 0 and cards(owner)["oracle"]["agreement"]["n"] == 12
 
@@ -92,8 +92,8 @@ def test_each_rubric_reaches_the_judge_and_a_context_rubric_follows_the_order(ow
 
 
 def test_a_judge_that_cannot_write_its_context_rubric_counts_as_wrong(owner):
-    owner.start("judges", model="mute", settings={"rubric": "context"})
-    assert cards(owner)["mute-context"]["no_verdict"] == 12
+    owner.start("judges", model="shy", settings={"rubric": "context"})
+    assert cards(owner)["shy-context"]["no_verdict"] == 3
 
 
 def test_an_imported_verdict_may_be_missing_but_a_persons_vote_may_not(owner):
@@ -115,13 +115,13 @@ def test_the_pairs_where_they_differ_come_with_reasons_numbered_for_the_pair(own
 
 
 def test_exported_verdicts_import_elsewhere_with_both_orders(owner):
-    for name in ("first", "oracle", "mute"):
+    for name in ("first", "oracle", "shy"):
         owner.start("judges", model=name)
     other = Person(make_study(0, slug="other", votes_per_pair=1), "own", "owner")
     for name in ("pairs", "votes", "verdicts", "verdicts"):
         import_records(other.study, owner.exported(name))
     found = cards(other)
-    assert other.study.votes.count() == 12 + 72 and found["first"]["both_orders"] and found["mute"]["no_verdict"] == 12
+    assert other.study.votes.count() == 12 + 72 and found["first"]["both_orders"] and found["shy"]["no_verdict"] == 3
     assert values(found["first"], "agreement", "side_bias") + values(found["oracle"], "agreement") == [0, 1, 1]
 
 

@@ -43,7 +43,7 @@ def test_sources_are_compared_by_accuracy_and_paired_d(owner, models):
     assert "marker + writer" in owner.get("statistics/scoring/").text
 
 
-def test_a_rubric_whose_weights_do_not_sum_above_zero_gives_no_score_and_counts_as_wrong(owner, model):
+def test_a_rubric_whose_weights_do_not_sum_above_zero_gives_no_score_and_says_why(owner, model):
     items = [{"title": "Bad", "description": "", "weight": -2}, {"title": "Good", "description": "", "weight": 1}]
     owner.study.rubrics.create(
         query=owner.study.queries.first(),
@@ -53,9 +53,9 @@ def test_a_rubric_whose_weights_do_not_sum_above_zero_gives_no_score_and_counts_
         origin="imported",
         content={"items": items},
     )
-    owner.start("scorers", settings={"source": "imported"})
+    assert "do not add up" in owner.start("scorers", settings={"source": "imported"})["failures"][0]["error"]
     found = scorers(owner)["default + imported"]["independent"]
-    assert (found["accuracy"]["value"], found["no_score"], model.requests) == (0, 1, [])
+    assert (found["accuracy"]["value"], found["no_score"], model.requests) == (None, 1, [])
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,12 @@ from pydantic import BaseModel
 
 from pairmark.errors import StopRun, TryLater, UserError
 from pairmark.llm import catalog
-from pairmark.llm.asking import Question, ask
+from pairmark.llm.asking import Meter, Question, ask
+from pairmark.llm.failures import Transient
+from pairmark.llm.usage import Usage
+from tests.support.providers import error, limit_in
 from tests.support.services import free_port
 
-pytestmark = pytest.mark.django_db
 every_provider = pytest.mark.parametrize("provider", ["openai", "ollama", "anthropic"], indirect=True)
 
 
@@ -16,20 +18,17 @@ class Ping(BaseModel):
     ok: bool
 
 
-class Till:
-    usage = catalog.Usage()
+class Till(Meter):
+    usage = Usage()
 
-    def reserve(self, most):
-        pass
-
-    def charge(self, usage, reply):
-        self.usage += usage
+    def complete(self, model, request):
+        completion = super().complete(model, request)
+        self.usage += completion.usage
+        return completion
 
 
 @pytest.fixture
 def provider(request, model, monkeypatch):
-    if request.param == "anthropic":
-        pytest.importorskip("anthropic")
     monkeypatch.setenv("PAIRMARK_LLM_PROVIDER", request.param)
     return request.param
 
@@ -37,10 +36,6 @@ def provider(request, model, monkeypatch):
 def ping(padding="", till=None, **settings):
     question = Question("JSON only.", f'{padding}Say {{"ok": true}}', Ping)
     return ask(catalog.find().model_copy(update=settings), question, till or Till())
-
-
-def error(status, words, **more):
-    return {"status": status, "body": {"error": {"message": words}}} | more
 
 
 @every_provider
@@ -81,11 +76,7 @@ def test_a_cut_off_reply_is_tried_again_with_more_room_but_not_for_ever(model, p
     with pytest.raises(UserError, match="cut off each time"):
         ping(max_output_tokens=100)
     assert ping(max_output_tokens=100).value.ok
-    allowed = [
-        each.get("max_completion_tokens") or each.get("max_tokens") or each["options"]["num_predict"]
-        for each in model.requests
-    ]
-    assert allowed == [100, 200, 400, 100, 200]
+    assert list(map(limit_in, model.requests)) == [100, 200, 400, 100, 200]
 
 
 def test_a_reply_that_ran_into_the_context_blames_the_context(model):
@@ -97,7 +88,7 @@ def test_a_reply_that_ran_into_the_context_blames_the_context(model):
 @every_provider
 @pytest.mark.parametrize(
     "trouble",
-    [error(500, "planned"), error(504, "upstream took too long"), error(429, "Slow down, or see /settings/billing")],
+    [error(500, "planned"), error(502, "upstream is down"), error(429, "Slow down, or see /settings/billing")],
 )
 def test_a_passing_failure_is_retried_three_times(model, provider, trouble):
     model.script = [trouble] * 7
@@ -107,18 +98,46 @@ def test_a_passing_failure_is_retried_three_times(model, provider, trouble):
 
 
 @every_provider
-def test_a_time_out_is_retried(model, provider):
-    model.script = [{"delay": 30}]
-    assert ping(timeout=0.5).value.ok and len(model.requests) > 1
+def test_a_time_out_may_be_billed_so_it_is_retried_only_once(model, provider):
+    model.script = [{"delay": 30}, error(504, "upstream took too long"), {"delay": 30}]
+    with pytest.raises(UserError, match="took too long"):
+        ping(timeout=0.5)
+    assert ping(timeout=0.5).value.ok
+
+
+@every_provider
+@pytest.mark.parametrize("ending", ["error", "insufficient_system_resource", "tool_calls", None])
+def test_a_reply_that_did_not_end_normally_is_the_servers_failure(model, provider, ending):
+    model.script = [{"finish": ending}] * 4
+    with pytest.raises(Transient, match="broke off"):
+        ping()
+
+
+def test_an_error_inside_a_200_is_quoted(model):
+    model.script = [error(200, "Upstream fell over", code=502)] * 4
+    with pytest.raises(Transient, match="502: Upstream fell over"):
+        ping()
+
+
+def test_a_server_that_takes_no_json_mode_is_asked_in_words_from_then_on(model):
+    model.script = [error(400, "Invalid request."), error(422, "Invalid request.")]
+    assert ping(model="plain").value.ok and ping(model="plain").value.ok
+    assert [each.get("response_format", {}).get("type") for each in model.requests] == [
+        "json_schema",
+        "json_object",
+        None,
+        None,
+    ]
 
 
 def test_a_rate_limit_waits_as_long_as_the_server_asks(model, monkeypatch):
     naps = []
     monkeypatch.setattr("pairmark.llm.asking.time", type("Clock", (), {"sleep": naps.append}))
-    model.script = [error(429, "busy", headers={"Retry-After": wait}) for wait in ("7", "9000")]
+    googles = {"status": 429, "body": [{"error": {"details": [{"retryDelay": "34s"}]}}]}
+    model.script = [googles, *(error(429, "busy", headers={"Retry-After": wait}) for wait in ("7", "9000"))]
     with pytest.raises(StopRun, match="long wait"):
         ping()
-    assert naps == [7]
+    assert naps == [34, 7]
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic"], indirect=True)
@@ -155,7 +174,7 @@ def test_a_server_that_is_down_keeps_the_job_waiting(model, provider):
 
 def test_a_reply_that_is_no_completion_points_at_the_address(model):
     model.script = [{"status": 200, "body": "a web page"}] * 4
-    with pytest.raises(UserError, match="Check base_url"):
+    with pytest.raises(UserError, match="Check the model's address"):
         ping()
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from pairmark.errors import UserError
 from pairmark.llm import catalog
+from pairmark.llm.usage import Usage
 
 TABLE = '[big]\nbase_url = "http://127.0.0.1:1/v1"\nmodel = "m"\n'
 
@@ -17,7 +18,7 @@ def test_the_default_model_comes_first_and_takes_every_setting(model, toml, monk
     monkeypatch.setenv("PAIRMARK_LLM_MAX_OUTPUT_TOKENS", "9000")
     monkeypatch.setenv("PAIRMARK_LLM_INPUT_PRICE", "2")
     assert list(catalog.configured()) == ["default", "big"]
-    assert (catalog.find().max_output_tokens, catalog.find().cost(catalog.Usage(500_000, 7))) == (9000, 1)
+    assert (catalog.find().max_output_tokens, catalog.find().cost(Usage(500_000, 7))) == (9000, 1)
     with pytest.raises(UserError, match="Configured: default, big"):
         catalog.find("small")
 

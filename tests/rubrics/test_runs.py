@@ -51,7 +51,7 @@ def test_without_a_model_the_page_says_how_to_get_one(owner_of):
 
 def test_the_connection_test_reports_either_outcome(owner_of, model):
     owner, model.script = owner_of(0), [{"status": 401}]
-    for words in ("Check PAIRMARK_LLM_API_KEY", "It answered"):
+    for words in ("Check PAIRMARK_LLM_API_KEY", "It wrote a sample"):
         press(owner, "test", model="default")
         run_jobs()
         assert words in owner.get("rubrics/").text

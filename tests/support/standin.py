@@ -12,8 +12,18 @@ def weighted_reply():
     return {"items": [{"title": f"Item {n}", "description": f"Check {n}.", "weight": w} for n, w in enumerate(weights)]}
 
 
+def text_of(message):
+    content = message["content"]
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
 def material_in(body):
-    return next(message["content"] for message in body["messages"] if message["role"] == "user")
+    return next(text_of(message) for message in body["messages"] if message["role"] == "user")
+
+
+def task_in(body):
+    """What follows the material, in a question about reports."""
+    return re.split(r"</[\w-]+-[0-9a-f]{12}>", material_in(body))[-1]
 
 
 def reports_in(body):
@@ -22,21 +32,30 @@ def reports_in(body):
 
 def context_reply(body):
     """Quotes the end of each report, and names each by its first word."""
-    system = body.get("system") or body["messages"][0]["content"]
     first, second = reports_in(body)
     cues = [{"report": n, "quote": text[-60:].split("\n")[-1]} for n, text in enumerate((first, second), 1)]
     question = f"Does Report 1 ({first.split()[0]}) or Report 2 ({second.split()[0]}) say more?"
     guide = {"question": question, "cues": cues, "good_example": "Specific.", "bad_example": "Vague."}
-    return dict.fromkeys(re.findall(r"^- (\w+) \(", system, re.M), guide)
+    return dict.fromkeys(re.findall(r"^- (\w+) \(", task_in(body), re.M), guide)
 
 
 def part_of(body, name):
     return re.search(rf"<{name}-\w+>\n(.*?)\n</{name}-", material_in(body), re.S)[1]
 
 
+def schema_in(body):
+    sent = body.get("response_format", {}).get("json_schema") or body.get("output_config", {}).get("format") or {}
+    return sent.get("schema") or body.get("format")
+
+
 def fields_asked(body):
-    schema = body.get("response_format", {}).get("json_schema", {}).get("schema") or body.get("format")
-    return list((schema or body.get("output_config", {}).get("format", {}).get("schema", {})).get("properties", []))
+    """By the schema, or else by the prompt's words."""
+    told = re.search(r"fits this schema: (.*)\.\Z", text_of(body["messages"][-1]))
+    if schema := schema_in(body) or (told and json.loads(told[1])):
+        return list(schema["properties"])
+    if last := re.search(r'"item_1" to "item_(\d+)"', task_in(body)):
+        return [f"item_{n}" for n in range(1, int(last[1]) + 1)]
+    return ["overall"] if 'Its only field is "overall"' in task_in(body) else []
 
 
 def judging(better):
@@ -61,7 +80,7 @@ def rating(rate):
 def probe_reply(body):
     """Pads the report's opening for the length probe, and otherwise swaps it for a shorter mark."""
     opening = part_of(body, "report")[:40]
-    padded = "fifth longer" in body["messages"][0]["content"]
+    padded = "fifth longer" in task_in(body)
     return {"note": "Changed.", "edits": [{"find": opening, "replace": f"{opening} Again." if padded else "Damaged"}]}
 
 
@@ -89,7 +108,7 @@ class StandIn(ThreadingHTTPServer):
     """`script` holds what the next requests get, in order; after that, every reply is sensible.
 
     An entry may set `content`, `status`, `body`, `headers`, `finish`, `refusal`, `prompt_tokens`, `fingerprint`
-    and `delay`.
+    and `delay`. `billed` has the tokens in, out and from the cache of each request that got as far as the model.
     """
 
     request_queue_size = 256
@@ -100,6 +119,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.latency, self.script, self.requests, self.manners = latency, [], [], {}
+        self.billed = []
         self.lock, self.in_flight, self.most_in_flight = threading.Lock(), 0, 0
 
     def __enter__(self):
@@ -112,6 +132,33 @@ class StandIn(ThreadingHTTPServer):
 
     def handle_error(self, request, client_address):
         """A client that gave up or was killed is part of several tests."""
+
+    def objection(self, body, headers):
+        """A script's entry for a request that this server would not take."""
+        return
+
+    def listing(self):
+        return {"data": [{"id": name} for name in self.manners or ["stand-in"]]}
+
+    def bill(self, body, text, plan):
+        return plan.get("prompt_tokens", len(json.dumps(body)) // 4), len(text) // 4, 0
+
+    def after_answering(self, body):
+        pass
+
+    def reply(self, path, text, bill, plan):
+        finish, (sent, made, _cached) = plan.get("finish", "stop"), bill
+        if path == "/api/chat":
+            return {"message": {"content": text}, "done_reason": finish, "prompt_eval_count": sent, "eval_count": made}
+        if path == "/v1/messages":
+            stop = (
+                "refusal" if plan.get("refusal") else {"stop": "end_turn", "length": "max_tokens"}.get(finish, finish)
+            )
+            usage = {"input_tokens": sent, "output_tokens": made}
+            return {"type": "message", "content": [{"type": "text", "text": text}], "stop_reason": stop, "usage": usage}
+        choice = {"message": {"content": text, "refusal": plan.get("refusal")}, "finish_reason": finish}
+        usage = {"prompt_tokens": sent, "completion_tokens": made}
+        return {"choices": [choice], "usage": usage, "system_fingerprint": plan.get("fingerprint")}
 
     def configure(self, folder, concurrency=4, **manners):
         """Names each manner as a model in the data folder. A manner turns a request's body into a reply."""
@@ -132,35 +179,32 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *args):
         pass
 
+    def do_GET(self):
+        if objection := self.server.objection({}, self.headers):
+            return self.answer(objection["status"], objection["body"])
+        return self.answer(200, self.server.listing())
+
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/api/show":
             return self.answer(404 if server.gateway else 200, {"model_info": {"llama.context_length": 8192}})
         with server.lock:
-            plan = server.script.pop(0) if server.script else {}
+            plan = server.objection(body, self.headers) or (server.script.pop(0) if server.script else {})
             server.requests.append({"path": self.path, "at": time.monotonic(), "headers": dict(self.headers), **body})
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
+        status, reply = plan.get("status", 200), plan.get("body", {"error": {"message": "planned"}})
+        if "status" not in plan:
+            content = plan["content"] if "content" in plan else server.manners.get(body["model"], sensible_reply)(body)
+            text = content if isinstance(content, str) else json.dumps(content)
+            server.billed.append(bill := server.bill(body, text, plan))
+            reply = server.reply(self.path, text, bill, plan)
         time.sleep(plan.get("delay", server.latency))
         with server.lock:
             server.in_flight -= 1
-        if "status" in plan:
-            return self.answer(plan["status"], plan.get("body", {"error": {"message": "planned"}}), plan.get("headers"))
-        content = plan["content"] if "content" in plan else server.manners.get(body["model"], sensible_reply)(body)
-        text = content if isinstance(content, str) else json.dumps(content)
-        return self.answer(200, self.in_dialect(text, plan.get("prompt_tokens", len(json.dumps(body)) // 4), plan))
-
-    def in_dialect(self, text, sent, plan):
-        finish, made = plan.get("finish", "stop"), len(text) // 4
-        if self.path == "/api/chat":
-            return {"message": {"content": text}, "done_reason": finish, "prompt_eval_count": sent, "eval_count": made}
-        if self.path == "/v1/messages":
-            stop = "refusal" if plan.get("refusal") else {"stop": "end_turn", "length": "max_tokens"}[finish]
-            usage = {"input_tokens": sent, "output_tokens": made}
-            return {"type": "message", "content": [{"type": "text", "text": text}], "stop_reason": stop, "usage": usage}
-        choice = {"message": {"content": text, "refusal": plan.get("refusal")}, "finish_reason": finish}
-        usage = {"prompt_tokens": sent, "completion_tokens": made}
-        return {"choices": [choice], "usage": usage, "system_fingerprint": plan.get("fingerprint")}
+            if "status" not in plan:
+                server.after_answering(body)
+        return self.answer(status, reply, plan.get("headers"))
 
     def answer(self, status, body, headers=None):
         data = json.dumps(body).encode()

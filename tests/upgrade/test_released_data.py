@@ -45,6 +45,8 @@ def as_stored_today(table, row):
         del row["spent"]  # It follows from the tokens.
         tokens = [row.pop("tokens_in"), row.pop("tokens_out")]
         row["tokens"] = {row["model"]: tokens} if any(tokens) else {}
+    if table == "jobs.Job":
+        del row["reserved"]  # A call in flight is in the ledger now.
     if table == "jobs.Job" and row["kind"] == "rubric-trial":
         del row["payload"]  # It has gained its subject.
     return {column: value for column, value in row.items() if column not in MENDED.get(table, ())}
