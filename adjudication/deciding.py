@@ -28,6 +28,8 @@ class Ballot(NamedTuple):
     full_count: bool = False
     stepped_in: bool = False
     member: int = 0
+    withdrawn: bool = False
+    """With its annotator's consent."""
     dimensions: Mapping[str, str] = {}
 
     @property
@@ -198,13 +200,17 @@ def _count(rules: _Rules, case: Case, outcome: Outcome) -> list[Ballot]:
     """Imported votes, then the earliest eligible ones for as long as the protocol wants more."""
     rejected_to = max((decree.after_vote for decree in case.decrees if decree.action == Action.REDO), default=0)
     standing = _standing(case.ballots)
-    outcome.exclusions = {ballot.id: Exclusion.CORRECTED for ballot in case.ballots}
+    outcome.exclusions = {
+        ballot.id: Exclusion.WITHDRAWN if ballot.withdrawn else Exclusion.CORRECTED for ballot in case.ballots
+    }
     after_split = any(each.action == Action.REDO and each.review == Review.SPLIT for each in case.decrees)
     counted: list[Ballot] = []
     queue = sorted(standing.items(), key=lambda item: (item[1].purpose != Purpose.IMPORTED, item[1].late, item[0]))
     for place, ballot in queue:
         imported = ballot.purpose == Purpose.IMPORTED
-        if not imported and ballot.purpose != Purpose.LABEL:
+        if ballot.withdrawn:
+            because: str = Exclusion.WITHDRAWN
+        elif not imported and ballot.purpose != Purpose.LABEL:
             because = ballot.purpose
         elif place <= rejected_to:
             because = Exclusion.REJECTED

@@ -79,7 +79,8 @@ def history(study: Study, pair: Pair, sides: Sides, for_owner: bool = True) -> l
     ]
     hidden = [] if for_owner else [Purpose.MODEL, Purpose.PRACTICE, *KNOWN_ANSWER]
     for tally in pair.tallies.all():
-        for vote in tally.votes.exclude(batch__published=False).exclude(purpose__in=hidden).select_related("member"):
+        votes = tally.votes.exclude(batch__published=False).exclude(purpose__in=hidden)
+        for vote in (votes if for_owner else votes.exclude(member__withdrew=True)).select_related("member"):
             remarks = [tally.arm, _("imported") if vote.purpose == Purpose.IMPORTED else ""]
             remarks.append(_("low confidence") if vote.confidence == "low" else "")
             remarks.append(_("had seen one of these reports in a debrief") if vote.met_report else "")

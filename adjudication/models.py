@@ -35,6 +35,7 @@ class Exclusion(models.TextChoices):
     PAUSED = "annotator_paused", _("its annotator was paused")
     REJECTED = "round_rejected", _("its round was rejected")
     SURPLUS = "surplus", _("more than the protocol wants")
+    WITHDRAWN = "withdrawn", _("its annotator withdrew consent")
 
 
 class Vote(models.Model):

@@ -16,8 +16,9 @@ from studies.tallies import in_chunks, next_turn
 
 _VOTES = """
     SELECT v.tally_id, v.excluded_because, v.in_agreement, v.id, v.choice, v.purpose, v.original, v.confidence,
-        v.too_fast, v.late, v.doubted, v.reliability, v.full_count, v.stepped_in, v.member_id, v.dimensions
-    FROM adjudication_vote v LEFT JOIN studies_batch b ON b.id = v.batch_id
+        v.too_fast, v.late, v.doubted, v.reliability, v.full_count, v.stepped_in, v.member_id, m.withdrew,
+        v.dimensions
+    FROM adjudication_vote v JOIN studies_member m ON m.id = v.member_id LEFT JOIN studies_batch b ON b.id = v.batch_id
     WHERE v.tally_id IN ({}) AND (b.id IS NULL OR b.published)
 """
 _PROMOTED = "SELECT id, gold FROM studies_pair WHERE gold_origin = %s AND id IN ({})"

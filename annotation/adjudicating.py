@@ -7,8 +7,9 @@ from adjudication.judgements import Judgement
 from adjudication.models import Ruling
 from adjudication.rulings import last_ruling, rule, says, withdraw
 from annotation.correcting import correctable_until
+from annotation.efforts import note_effort
 from annotation.gold import promote, set_gold
-from annotation.models import Assignment, Lane
+from annotation.models import Assignment, Effort, Lane, Task
 from annotation.submissions import Decision, check_open, check_verdicts, judgement_of
 from pairmark import ids
 from pairmark.errors import Conflict, Stale, UserError
@@ -48,6 +49,14 @@ def rule_on(member: Member, tally: Tally, action: str, judgement: Judgement, sid
     return ruling
 
 
+def rule_unblinded(owner: Member, tally: Tally, action: str, judgement: Judgement, sides: Sides) -> None:
+    """From a pair's page or the owner's API, where nobody measures the time."""
+    with owner.study.writing():
+        if action != Action.ACCEPT and not tally.rulings.filter(member=owner).exists():
+            owner.efforts.create(task=Task.RULING, kind=Effort.Kind.DECISION)
+        rule_on(owner, tally, action, judgement, sides)
+
+
 def undo_ruling(actor: Member, ruling: Ruling) -> None:
     """With the gold answer that it gave, if it gave one."""
     with actor.study.writing():
@@ -76,6 +85,8 @@ def submit_ruling(assignment: Assignment, decision: Decision) -> Ruling:
             check_open(assignment, decision.revision)
             if assignment.tally.rulings.standing().filter(at__gte=assignment.opened_at).exists():
                 raise Conflict(_("This pair has been ruled on meanwhile."))
+        kind = Effort.Kind.CORRECTION if earlier else Effort.Kind.DECISION
+        note_effort(assignment, kind, earlier.at if earlier else assignment.opened_at, decision.active_seconds)
         ruling = rule_on(assignment.member, assignment.tally, action, judgement, assignment.sides)
         done = {"state": Assignment.State.DONE, "holds_slot": False, "draft": None}
         assign(assignment, ruling_id=ruling.pk, submitted_at=assignment.submitted_at or timezone.now(), **done)

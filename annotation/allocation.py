@@ -47,6 +47,8 @@ def vote_and_claim(assignment: Assignment, submission: Submission) -> tuple[Vote
 def claim_under_lock(member: Member, lane: str, none_open: bool = False) -> Assignment | Idle:
     if member.study.status not in (Study.Status.OPEN, Study.Status.PAUSED):
         return Idle("done", _("This study has ended. Thank you."))
+    if member.must_enter:
+        return Idle("not_qualified", _("Open the study in a browser first: it asks for your consent or a few answers."))
     if lane == Lane.WORK and (barred := why_barred(member)):
         return barred
     if not none_open and (assignment := open_assignment(member, lane)):

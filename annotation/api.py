@@ -2,6 +2,7 @@
 
 import threading
 from collections import defaultdict
+from datetime import datetime
 from typing import Literal
 
 from django.http import Http404, HttpResponseBase
@@ -14,17 +15,18 @@ from annotation.correcting import correctable_until
 from annotation.drafts import DraftUpdate, note_activity, save_draft
 from annotation.models import Assignment, Lane
 from annotation.replies import Done, DraftState, Finished, Saved, Served
-from annotation.skipping import cause_from, leave_note, skip_pair
+from annotation.skipping import cause_from, skip_pair
 from annotation.submissions import Decision, Submission, Words, check_open, report_finders
+from annotation.threads import as_its_annotator_reads, leave_note
 from annotation.voting import cast_vote
 from pairmark import rows
 from pairmark.accounts.models import User
-from studies.access import ADJUDICATORS, EVERYONE, OWNERS
+from studies.access import ADJUDICATORS, OWNERS, WORKERS
 from studies.attachments import figure_file, figure_names
-from studies.endpoints import call
+from studies.endpoints import Out, call
 from studies.models import Member, Pair
 
-LANE_ROLES = {Lane.WORK: EVERYONE, Lane.RULING: ADJUDICATORS, Lane.PRACTICE: OWNERS, Lane.GOLD: OWNERS}
+LANE_ROLES = {Lane.WORK: WORKERS, Lane.RULING: ADJUDICATORS, Lane.PRACTICE: OWNERS, Lane.GOLD: OWNERS}
 
 # One cycle at a time for each study in a process. Whoever holds the study's lock would otherwise wait for the
 # interpreter after each query, behind a thread that is rendering reports, and everybody would wait for them.
@@ -38,11 +40,22 @@ class Next(BaseModel):
 class Skip(BaseModel):
     cause: Words = Field("", description="expertise, broken_report, bad_rubric or other.")
     note: Words = ""
+    active_seconds: float | None = Field(None, ge=0, le=10**7)
     next: bool = False
 
 
 class Message(BaseModel):
     text: Words
+
+
+class Said(Out):
+    kind: str
+    text: str
+    at: datetime
+
+
+class Thread(Out):
+    messages: list[Said]
 
 
 def load_assignment(user: User, public_id: str) -> Assignment:
@@ -61,7 +74,7 @@ def _following(assignment: Assignment, wanted: bool) -> Finished:
     return {"next": payload.next_payload(member, claim_pair(member, assignment.lane))} if wanted else {}
 
 
-@call("post", Next, roles=EVERYONE, when_archived=True)
+@call("post", Next, roles=WORKERS, when_archived=True)
 def next_pair(member: Member, given: Next) -> Served:
     """Get the pair to vote on
 
@@ -123,7 +136,7 @@ def ruling(assignment: Assignment, decision: Decision) -> Finished:
 @call("post", Skip, load=load_assignment)
 def skip(assignment: Assignment, given: Skip) -> Finished:
     """Skip a pair, which frees its slot"""
-    skip_pair(assignment, cause_from(given.cause), given.note)
+    skip_pair(assignment, cause_from(given.cause), given.note, given.active_seconds)
     return _following(assignment, given.next)
 
 
@@ -159,3 +172,10 @@ def note(assignment: Assignment, given: Message) -> Done:
     """Leave the owner a note on the pair"""
     leave_note(assignment, given.text)
     return {}
+
+
+@call("get", load=load_assignment)
+def get_thread(assignment: Assignment) -> Thread:
+    """Read your notes on the pair, and the owner's replies"""
+    notes = assignment.notes.order_by("pk")
+    return Thread(messages=[Said(kind=each.kind, text=as_its_annotator_reads(each), at=each.at) for each in notes])

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from adjudication.models import Purpose
 from annotation import queue
+from annotation.carrying import gold_for, has_passed_elsewhere
 from annotation.models import Assignment, StandingChange
 from annotation.opening import assign
 from annotation.standing import change_standing, record_of
@@ -35,8 +36,14 @@ def begin_if_due(member: Member) -> None:
     """Someone who began before there was any gold is not stopped for calibration later. Owners know the answers."""
     if member.standing != Standing.NEW or member.done or member.is_owner or not member.study.has_gold:
         return
-    if member.study.protocol.calibration_pairs and (size := set_size(member.study.protocol, len(_unmet(member)))):
-        change_standing(member, Kind.CALIBRATE, size)
+    protocol = member.study.protocol
+    if not (protocol.calibration_pairs and (usual := set_size(protocol, len(gold_for(member))))):
+        return
+    if has_passed_elsewhere(member, usual):
+        change_standing(member, Kind.CARRY)
+    else:
+        # If they have met all of the gold elsewhere, the set runs out at once, and the owner decides.
+        change_standing(member, Kind.CALIBRATE, max(1, set_size(protocol, len(_unmet(member)))))
 
 
 def retake_size(member: Member) -> int:

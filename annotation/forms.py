@@ -10,29 +10,39 @@ from django.utils.translation import gettext_lazy as _
 from annotation.stranded import Stuck
 from pairmark.editing import EditForm, LinesField, TextField
 from pairmark.errors import UserError
+from pairmark.text import storable
+from studies.inviting import Invitation
 from studies.languages import languages_named
 from studies.models import Member
 from studies.narrowing import values_in_use
 
 ROLES = [(role.value, role.label) for role in Member.ROLES]
 MOST_TOPIC_BOXES = 60
-_NAMED = re.compile(r'(?:"[^"\n]{0,200}" ?|[^,;，；<>@\n]{0,200})<([^<>\s]{1,254})>')
+_NAMED = re.compile(r'("[^"\n]{0,200}" ?|[^,;，；<>@\n]{0,200})<([^<>\s]{1,254})>')
 
 
 class InvitationForm(forms.Form):
+    colleagues = forms.Field(required=False, widget=forms.MultipleHiddenInput)
+    """The addresses that were ticked in the owner's pool."""
     emails = TextField(
         label=_("Email addresses"),
-        help_text=_("Inviting someone again gives them a new link."),
+        required=False,
+        help_text=_("With names if you like, as a mail program writes them. Each gets a link."),
         widget=forms.Textarea({"rows": 3}),
     )
     role = forms.ChoiceField(label=_("Role"), choices=ROLES)
 
-    def clean_emails(self) -> list[str]:
-        """As pasted from a mail program, with or without names."""
-        return list(dict.fromkeys(re.findall(r"[^\s,;，；]+", _NAMED.sub(r" \1 ", self.cleaned_data["emails"]))))
+    def invitations(self) -> list[Invitation]:
+        """The addresses may be pasted from a mail program, with or without names."""
+        typed = self.cleaned_data["emails"]
+        names = {address: name.strip().strip('"') for name, address in _NAMED.findall(typed)}
+        addresses = dict.fromkeys(re.findall(r"[^\s,;，；]+", _NAMED.sub(r" \2 ", typed)))
+        colleagues = [Invitation(storable(address), direct=True) for address in self.cleaned_data["colleagues"] or []]
+        return colleagues + [Invitation(address, names.get(address, "")) for address in addresses]
 
 
 class MemberForm(EditForm):
+    full_name = TextField(label=_("Name"), required=False, max_length=100)
     role = forms.ChoiceField(label=_("Role"), choices=ROLES)
     languages = TextField(
         label=_("Languages"),
@@ -56,7 +66,8 @@ class MemberForm(EditForm):
 
     def __init__(self, person: Member, data: QueryDict | None = None) -> None:
         stored = {"role": person.role, "languages": ", ".join(person.languages), "topics": person.topics}
-        super().__init__(stored | {"quota": person.quota}, data)
+        super().__init__(stored | {"quota": person.quota, "full_name": person.full_name}, data)
+        self.fields["full_name"].widget.attrs["placeholder"] = person.user.name if person.user else ""
         self.person = person
         self.known_topics = sorted({*values_in_use(person.study, "topic"), *person.topics})
         if len(self.known_topics) <= MOST_TOPIC_BOXES:

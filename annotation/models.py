@@ -92,23 +92,50 @@ class Assignment(models.Model):
 
 
 class Note(models.Model):
-    """Words from an annotator to the owner, or the record of a skip."""
+    """A message in an assignment's thread, in the order of the reports that its annotator saw."""
 
     class Kind(models.TextChoices):
         NOTE = "note", _("note")
         DISPUTE = "dispute", _("disputed answer")
         SKIP = "skip", _("skip")
+        REPLY = "reply", _("from the owner")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="notes")
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="notes")
     kind = models.CharField(max_length=8, choices=Kind)
     cause = models.CharField(max_length=16, choices=Cause, blank=True)
     text = models.TextField(blank=True)
-    read = models.BooleanField(default=False)
+    author = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+", help_text="Of a reply.")
+    read = models.BooleanField(default=False, help_text="By the other side.")
     at = models.DateTimeField(default=timezone.now)
 
     def text_for(self, sides: Sides) -> str:
         return sides.retold(self.text, self.assignment.sides, self.assignment.pair.query.text)
+
+
+class Task(models.TextChoices):
+    """The kinds of work that are paid for. A seed is a vote."""
+
+    CALIBRATION = "calibration", _("Calibration")
+    VOTE = "votes", _("Votes")
+    RULING = "rulings", _("Rulings")
+    GOLD = "gold", _("Gold labelling")
+
+
+class Effort(models.Model):
+    """Work other than a first vote, which has its time in its own row."""
+
+    class Kind(models.TextChoices):
+        DECISION = "decision"
+        SKIP = "skip"
+        CORRECTION = "correction"
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="efforts")
+    task = models.CharField(max_length=12, choices=Task)
+    kind = models.CharField(max_length=10, choices=Kind)
+    seconds = models.FloatField(default=0)
+    active_seconds = models.FloatField(null=True)
+    at = models.DateTimeField(default=timezone.now)
 
 
 class StandingChange(models.Model):
@@ -117,6 +144,7 @@ class StandingChange(models.Model):
     class Kind(models.TextChoices):
         CALIBRATE = "calibrate", _("calibration began")
         REFER = "refer", _("calibration ran out of pairs")
+        CARRY = "carry", _("calibration carried over from an earlier study")
         ADMIT = "admit", _("admitted or reinstated")
         PAUSE = "pause", _("paused by an owner")
         HOLD = "hold", _("paused by an owner, with their votes kept")

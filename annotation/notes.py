@@ -15,16 +15,17 @@ from studies.sides import Sides
 
 
 class NoteFilter(Strict):
-    kind: Literal["", "note", "dispute", "skip"] = ""
+    kind: Literal["", "note", "dispute", "skip", "reply"] = Field("", description="Default: all but replies.")
     cause: Literal["", "expertise", "broken_report", "bad_rubric", "other"] = ""
     annotator: Text = Field("", description="A pseudonym.")
     unread: bool = False
 
     def matching(self, study: Study) -> QuerySet[Note]:
         notes = study.notes.filter(**self.model_dump(include={"kind", "cause"}, exclude_defaults=True))
+        notes = notes if self.kind else notes.exclude(kind=Note.Kind.REPLY)
         notes = notes.filter(Q(assignment__member__pseudonym=self.annotator) if self.annotator else Q())
         notes = notes.filter(Q(read=False) if self.unread else Q())
-        return notes.select_related("assignment__member", "assignment__pair__query")
+        return notes.select_related("assignment__member__user", "assignment__pair__query")
 
 
 def whole_history(study: Study, pair: Pair, sides: Sides) -> list[Entry]:
@@ -35,6 +36,7 @@ def whole_history(study: Study, pair: Pair, sides: Sides) -> list[Entry]:
         Note.Kind.NOTE: _("left a note"),
         Note.Kind.DISPUTE: _("disputed the answer"),
         Note.Kind.SKIP: _("skipped it"),
+        Note.Kind.REPLY: _("was answered"),
     }
     for note in notes:
         who, what = note.assignment.member.pseudonym, doings[Note.Kind(note.kind)]

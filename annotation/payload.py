@@ -1,6 +1,7 @@
 """Everything that an annotator receives about a pair. Only what is listed here leaves the server."""
 
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils import timezone
 
 from adjudication.history import history
@@ -21,6 +22,12 @@ from studies.display import html_for, query_view, rendered_pair, with_text
 from studies.models import Member, Pair, Review, Standing
 
 
+def _page_to_go_to(member: Member, idle: Idle) -> str | None:
+    if member.must_enter:
+        return reverse("entry", args=[member.study.slug])
+    return reverse("finish", args=[member.study.slug]) if member.vendor_id and idle.is_final else None
+
+
 def next_payload(member: Member, found: Assignment | Idle) -> Served:
     today, per_day = done_today(member, timezone.now()), member.study.protocol.pairs_per_day
     progress = OwnProgress(done=member.done, today=today, per_day=per_day)
@@ -29,6 +36,7 @@ def next_payload(member: Member, found: Assignment | Idle) -> Served:
     changed = 0 < member.guidelines_read < member.study.guidelines_version
     if isinstance(found, Idle):
         return Served(
+            go_to=_page_to_go_to(member, found),
             assignment=None,
             progress=progress,
             guidelines_changed=changed,

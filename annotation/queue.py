@@ -32,6 +32,11 @@ _SELECT = """
     ORDER BY t.{order} LIMIT {limit}
 """
 _FREE = "t.ready AND t.wanted > t.leased AND NOT b.held"
+_NEVER_MET = """NOT EXISTS (
+    SELECT 1 FROM studies_member o CROSS JOIN annotation_assignment x CROSS JOIN studies_pair y
+    WHERE o.{person} = %s AND x.member_id = o.id AND x.query_key = t.query_key AND x.lane <> 'practice'
+        AND y.id = x.pair_id AND (y.key_a = p.key_a AND y.key_b = p.key_b OR y.key_a = p.key_b AND y.key_b = p.key_a)
+)"""
 
 
 class Prospect(NamedTuple):
@@ -134,14 +139,17 @@ def debriefed_prospects(member: Member) -> list[Prospect]:
 
 
 def unmet_gold(member: Member, start: int = -1, size: int = WINDOW) -> Iterator[Prospect]:
-    """The gold pairs that they could be given, in the study's random order from `start` and round again to it."""
+    """Gold pairs that they have met in no study, in this one's random order from `start` and round again to it."""
     answerable = "t.gold AND t.main" + ("" if member.study.protocol.ties else " AND p.gold <> 'tie'")
-    given: set[int] = set()
+    column, person = ("vendor_id", member.vendor_id) if member.vendor_id else ("user_id", member.user_id)
+    answerable += f" AND {_NEVER_MET.format(person=column)}"
+    given: set[frozenset[int]] = set()
     for after in dict.fromkeys((start, -1)):
-        for each in chain.from_iterable(pages(member, answerable, "rank", after, size)):
+        for each in chain.from_iterable(pages(member, answerable, "rank", after, size, [person])):
             answer_known = each.key_a in member.debriefed and each.key_b in member.debriefed
-            if may_take(each) and each.had is None and not answer_known and each.tally_id not in given:
-                given.add(each.tally_id)
+            reports = frozenset((each.key_a, each.key_b))
+            if may_take(each) and not answer_known and reports not in given:
+                given.add(reports)
                 yield each
 
 

@@ -97,6 +97,7 @@ class Served(TypedDict):
     reason: NotRequired[Annotated[str, Field(description="done, waiting, paused, not_qualified or limit.")]]
     message: NotRequired[str]
     resumes_at: NotRequired[datetime | None]
+    go_to: NotRequired[Annotated[str | None, Field(description="The page for their consent or completion code.")]]
     last: NotRequired[Correctable | None]
 
 

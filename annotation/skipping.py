@@ -1,19 +1,16 @@
-"""Handing a pair on, and leaving the owner a note."""
+"""Handing a pair on."""
 
 import re
 
-from django.utils.translation import gettext as _
-
 from adjudication.rulings import flag
 from annotation import leases
-from annotation.models import Assignment, Cause, Lane, Note
+from annotation.efforts import note_effort
+from annotation.models import Assignment, Cause, Effort, Lane, Note
 from annotation.submissions import check_open
-from pairmark.errors import UserError
 from pairmark.saving import assign
 from rubrics.runs import send_back
 from studies.models import Tally
 
-MOST_NOTES = 20
 FREE_COMPLAINTS = 3
 VOTES_FOR_A_COMPLAINT = 10
 
@@ -26,7 +23,7 @@ def cause_from(words: str) -> Cause:
     return Cause.OTHER
 
 
-def skip_pair(assignment: Assignment, cause: Cause, text: str = "") -> None:
+def skip_pair(assignment: Assignment, cause: Cause, text: str = "", active_seconds: float | None = None) -> None:
     """Its draft stays with it."""
     member = assignment.member
     with assignment.study.writing():
@@ -35,7 +32,10 @@ def skip_pair(assignment: Assignment, cause: Cause, text: str = "") -> None:
             return
         check_open(assignment)
         leases.release(assignment)
-        assign(assignment, state=Assignment.State.SKIPPED, skip_cause=cause)
+        note_effort(assignment, Effort.Kind.SKIP, assignment.opened_at, active_seconds)
+        # If they take it again, its time starts afresh.
+        draft = assignment.draft and assignment.draft | {"active_seconds": 0}
+        assign(assignment, state=Assignment.State.SKIPPED, skip_cause=cause, draft=draft)
         assign(member, skipped=member.skipped + 1)
         for_the_owner = bool(text)
         if cause == Cause.BROKEN and assignment.lane == Lane.WORK:
@@ -58,12 +58,3 @@ def _is_upheld(assignment: Assignment) -> bool:
     earlier = Note.objects.filter(study=member.study, assignment__member=member, cause=Cause.BAD_RUBRIC).count()
     others = Assignment.objects.filter(rubric=assignment.rubric_id, skip_cause=Cause.BAD_RUBRIC).exclude(member=member)
     return member.is_owner or earlier < FREE_COMPLAINTS + member.done // VOTES_FOR_A_COMPLAINT or others.exists()
-
-
-def leave_note(assignment: Assignment, text: str, kind: Note.Kind = Note.Kind.NOTE) -> None:
-    if not text.strip():
-        raise UserError(_("The note is empty."))
-    if assignment.notes.count() >= MOST_NOTES:
-        raise UserError(_("This pair already has as many notes as it can take."))
-    with assignment.member.study.writing():
-        assignment.notes.get_or_create(study=assignment.study, kind=kind, text=text.strip())

@@ -12,7 +12,8 @@ from adjudication.models import Purpose, Vote
 from adjudication.settling import settle
 from annotation import leases
 from annotation.correcting import correctable_until
-from annotation.models import Assignment, Lane
+from annotation.efforts import note_effort
+from annotation.models import Assignment, Effort, Lane
 from annotation.monitoring import UNWATCHED, Watch
 from annotation.standing import estimate_reliability, record_of, restand
 from annotation.submissions import Submission, check_complete, check_open, judgement_of
@@ -103,6 +104,8 @@ def _credit(assignment: Assignment, vote: Vote) -> None:
     """Add the vote to its annotator's counters and to the watch on their work."""
     member, gold = assignment.member, assignment.pair.gold
     counters = counters_after_vote(member, assignment.opened_at, vote.cast_at) if assignment.lane == Lane.WORK else {}
+    if member.vendor_id and member.quota is not None and assignment.purpose == Purpose.CALIBRATION:
+        counters["quota"] = member.quota + 1  # A recruit's pairs come on top of their calibration.
     if vote.reliability is not None:
         counters["reliability"] = vote.reliability
     watch = Watch(member.suspicion, member.doubt)
@@ -138,6 +141,7 @@ def _vote_again(assignment: Assignment, submission: Submission, judgement: Judge
     for name, value in asdict(judgement).items():
         setattr(vote, name, value)
     rows.save_new(vote)
+    note_effort(assignment, Effort.Kind.CORRECTION, standing_vote.cast_at, submission.active_seconds)
     rows.update(assignment, vote_id=vote.pk)
     settle(member.study, [rows.load(Tally, assignment.tally_id)])
     restand(member)

@@ -1,21 +1,102 @@
-"""What each person did on each day, for paying them."""
+"""What each person did, for paying them. Days are those of the current time zone, as in the statistics."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+from datetime import date, datetime, time, timedelta
+from typing import Any, NamedTuple
 
-from annotation.standing import WORK
-from annotation.workload import zone_of
+from django.db.models import Count, DateField, Q, QuerySet, Sum, Value
+from django.db.models.functions import Coalesce, Least, TruncDate
+from django.utils import timezone
+from pydantic import Field
+
+from adjudication.models import Vote
+from annotation.efforts import TASKS
+from annotation.models import Effort, Task
+from pairmark.strict import Strict
 from studies.models import Member
 
+LONGEST_UNMEASURED = 3600.0
+"""Where no page measured the active time, the time that a pair was open stands in for it, up to this."""
 
-def work_report_rows(members: Sequence[Member]) -> Iterator[list[object]]:
+
+class Period(Strict):
+    since: date | None = Field(None, ge=date(2000, 1, 1), le=date(9000, 1, 1))
+    until: date | None = Field(None, ge=date(2000, 1, 1), le=date(9000, 1, 1), description="The last day that counts.")
+
+    def holds(self, column: str) -> Q:
+        def start_of(day: date) -> datetime:
+            return datetime.combine(day, time(), timezone.get_current_timezone())
+
+        after = Q(**{f"{column}__gte": start_of(self.since)}) if self.since else Q()
+        return after & (Q(**{f"{column}__lt": start_of(self.until + timedelta(days=1))}) if self.until else Q())
+
+
+@dataclass(frozen=True)
+class Work:
+    done: int = 0
+    too_fast: int = 0
+    skips: int = 0
+    active_seconds: float = 0
+    seconds: float = 0
+
+    def __add__(self, other: "Work") -> "Work":
+        return Work(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def hours(self) -> float:
+        return self.active_seconds / 3600
+
+
+class Done(NamedTuple):
+    member: int
+    task: Task
+    day: date | None
+    work: Work
+
+
+def work_done(members: QuerySet[Member], period: Period, by_day: bool = False) -> Iterator[Done]:
     """Every vote is work, whether or not it counts. Seeds are not set apart: annotators download this too."""
-    yield ["annotator", "day", "time_zone", "votes", "too_fast", "active_minutes", "elapsed_minutes"]
-    for member in members:
-        days: defaultdict[str, list[tuple[bool, float, float]]] = defaultdict(list)
-        zone, votes = zone_of(member), member.votes.filter(purpose__in=WORK, original=None)
-        for at, too_fast, active, elapsed in votes.values_list("cast_at", "too_fast", "active_seconds", "seconds"):
-            days[at.astimezone(zone).date().isoformat()].append((too_fast, active or 0, elapsed or 0))
-        for day, cast in sorted(days.items()):
-            fast, active, elapsed = map(sum, zip(*cast, strict=True))
-            yield [member.name, day, str(zone), len(cast), fast, round(active / 60, 1), round(elapsed / 60, 1)]
+
+    def totals(rows: QuerySet, when: str, kind: str, **counts: Count) -> QuerySet[Any, dict[str, Any]]:
+        day = TruncDate(when) if by_day else Value(None, DateField())
+        active = Sum(Coalesce("active_seconds", Least("seconds", Value(LONGEST_UNMEASURED))), default=0.0)
+        theirs = rows.filter(period.holds(when), member__in=members).values("member", kind, day=day)
+        return theirs.annotate(active=active, elapsed=Sum("seconds", default=0.0), **counts)
+
+    votes = Vote.objects.filter(purpose__in=TASKS, original=None)
+    for row in totals(votes, "cast_at", "purpose", done=Count("pk"), fast=Count("pk", filter=Q(too_fast=True))):
+        work = Work(row["done"], row["fast"], 0, row["active"], row["elapsed"])
+        yield Done(row["member"], TASKS[row["purpose"]], row["day"], work)
+    decisions, skips = (Count("pk", filter=Q(kind=kind)) for kind in (Effort.Kind.DECISION, Effort.Kind.SKIP))
+    for row in totals(Effort.objects.all(), "at", "task", done=decisions, skips=skips):
+        work = Work(row["done"], 0, row["skips"], row["active"], row["elapsed"])
+        yield Done(row["member"], Task(row["task"]), row["day"], work)
+
+
+def work_by_task(members: QuerySet[Member], period: Period) -> defaultdict[int, defaultdict[Task, Work]]:
+    """By member."""
+    totals: defaultdict[int, defaultdict[Task, Work]] = defaultdict(lambda: defaultdict(Work))
+    for each in work_done(members, period):
+        totals[each.member][each.task] += each.work
+    return totals
+
+
+def work_report_rows(members: QuerySet[Member], period: Period) -> Iterator[list[object]]:
+    """`votes` includes `calibration`. The minutes include rulings, skips and corrections."""
+    yield [
+        *("annotator", "day", "time_zone", "votes", "too_fast", "active_minutes", "elapsed_minutes"),
+        *("calibration", "rulings", "gold", "skips", "name"),
+    ]
+    people, zone = members.select_related("user").in_bulk(), timezone.get_current_timezone_name()
+    days: defaultdict[tuple[int, date | None], defaultdict[Task, Work]] = defaultdict(lambda: defaultdict(Work))
+    for each in work_done(members, period, by_day=True):
+        days[each.member, each.day][each.task] += each.work
+    for (pk, day), tasks in sorted(days.items(), key=lambda item: (people[item[0][0]].address, item[0][1])):
+        total, calibration = sum(tasks.values(), Work()), tasks[Task.CALIBRATION].done
+        yield [
+            *(people[pk].address, str(day), zone, tasks[Task.VOTE].done + calibration, total.too_fast),
+            *(round(total.active_seconds / 60, 1), round(total.seconds / 60, 1)),
+            *(calibration, tasks[Task.RULING].done, tasks[Task.GOLD].done, total.skips, str(people[pk])),
+        ]

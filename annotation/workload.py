@@ -17,6 +17,7 @@ BREAK = timedelta(minutes=30)
 """A gap this long between one vote and opening the next pair ends a stretch."""
 SHORTEST_DAY = timedelta(hours=23)
 """As when the clocks go forward. Choosing a time zone where it is nearly midnight brings no second day's pairs."""
+FREE_SKIPS = 5
 CHARACTERS_A_SECOND = 150
 TYPICAL_SECONDS = 750
 """What a vote is taken to cost until the study has timed ten of its own."""
@@ -29,6 +30,10 @@ class Idle:
     reason: str
     message: str
     resumes_at: datetime | None = None
+
+    @property
+    def is_final(self) -> bool:
+        return self.reason != "waiting" and self.resumes_at is None
 
 
 def fewest_seconds(protocol: Protocol, characters: int) -> float:
@@ -74,10 +79,17 @@ def votes_spent(study: Study) -> int:
     return (study.members.aggregate(done=Sum("done"))["done"] or 0) + being_cast
 
 
+def skips_too_much(member: Member) -> bool:
+    """Or a recruit could read every pair, and get the code for finishing without a vote."""
+    return bool(member.vendor_id) and member.skipped > max(FREE_SKIPS, member.quota or 0)
+
+
 def limit_reached(member: Member, now: datetime) -> Idle | None:
     protocol = member.study.protocol
     if member.quota is not None and member.done >= member.quota:
         return Idle("limit", _("You have finished your share of this study. Thank you."))
+    if skips_too_much(member):
+        return Idle("limit", _("You have skipped more pairs than this study allows."))
     if protocol.vote_budget and votes_spent(member.study) >= protocol.vote_budget:
         return Idle("limit", _("The study has used its budget of votes. Its owner can raise it."))
     if member.day_ends_at and 0 < protocol.pairs_per_day <= done_today(member, now):

@@ -75,7 +75,7 @@ def generate_page(request: HttpRequest, member: Member) -> HttpResponse:
 def _page(request: HttpRequest, study: Study, refused: PromptForm | None = None) -> HttpResponse:
     which = parsed_form(Which, request.GET)
     page = page_of(request, which.queries(study).select_related("screening__rewrite").order_by("pk"), 25)
-    context = model_choices() | {
+    context: dict[str, object] = {
         "counts": stage_counts(study, which.batch),
         "which": which,
         "address": reverse("generate", args=[study.slug]) if request.method == "POST" else "",
@@ -83,6 +83,10 @@ def _page(request: HttpRequest, study: Study, refused: PromptForm | None = None)
         "cards": named_runs(study).values_list("public_id", flat=True),
         "page": page,
         "listed": with_reports(study, page),
+    }
+    if "HX-Request" in request.headers and context["busy"]:  # The cards are replaced only once, at the end.
+        return render(request, "candidates/live.html", context)
+    context |= model_choices() | {
         "batches": study.batches.filter(pk__in=eligibility.originals(study).values("batch")),
         "rubrics": rubrics_to_come(study),
         "systems": statuses(study, Writer),

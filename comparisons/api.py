@@ -12,6 +12,7 @@ from comparisons.steering import ask_for_more, set_stopped
 from comparisons.themes import ThemeReport, add_theme_finder, themes_of
 from pairmark.strict import Strict
 from pairmark.text import Text
+from studies.access import READERS
 from studies.endpoints import In, Out, Page, Paging, call, paged
 from studies.finishing import finished_state
 from studies.models import MatchUp, Member
@@ -45,21 +46,21 @@ def find_match_up(member: Member, public_id: str) -> MatchUp:
     return get_object_or_404(match_ups_of(member.study), public_id=public_id)
 
 
-@call("get", Systems)
+@call("get", Systems, roles=READERS)
 def compare(member: Member, given: Systems) -> Answer:
     """Read whether system x beats system y, as `pairmark compare --json` prints it"""
     with finished_state(member.study):
         return answer_of(member.study, match_up_between(member.study, given.x, given.y), given.x)
 
 
-@call("get", Paging, costly=True)
+@call("get", Paging, roles=READERS, costly=True)
 def list_match_ups(member: Member, paging: Paging) -> Page[Answer]:
     """List match-ups, each for the system that is ahead"""
     with finished_state(member.study):
         return paged(match_ups_of(member.study), paging, lambda match_up: answer_of(member.study, match_up))
 
 
-@call("get")
+@call("get", roles=READERS)
 def get_match_up(member: Member, public_id: str) -> MatchUpOut:
     """Read a match-up's answer and themes"""
     with finished_state(study := member.study):
@@ -78,7 +79,7 @@ def steer_match_up(member: Member, given: MatchUpSteering, public_id: str) -> An
     return answer_of(member.study, match_up)
 
 
-@call("get", ReasonQuery)
+@call("get", ReasonQuery, roles=READERS)
 def list_reasons(member: Member, given: ReasonQuery) -> Page[Reason]:
     """List or search reasons and evidence, with systems' names"""
     return paged(for_reading(given.matching(member.study)), given, reason_of)

@@ -67,8 +67,9 @@ def _schema() -> bytes:
     for method, call in METHODS:
         _describe(method, call, components)
     schema = SchemaGenerator().get_schema(public=True)
-    twice = components.keys() & schema["components"]["schemas"].keys() - {"JsonValue"}
-    assert not twice, f"These name both a reply and a request: {twice}"
+    requests = schema["components"]["schemas"]
+    twice = {name for name in components.keys() & requests.keys() - {"JsonValue"} if components[name] != requests[name]}
+    assert not twice, f"These name a reply and a different request: {twice}"
     schema["components"]["schemas"] |= components
     schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     return orjson.dumps(schema | {"servers": [{"url": settings.FORCE_SCRIPT_NAME or "/"}]}, default=str)

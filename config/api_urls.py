@@ -9,6 +9,7 @@ from config.operations import api as operations
 from dashboards import api as dashboards
 from exchange import api as files
 from judging import api as judging
+from people import api as people
 from rubrics import api as rubrics
 from studies import api as studies
 from studies.endpoints import resource
@@ -24,7 +25,7 @@ urlpatterns = [
     path(ASSIGNMENT + "draft/", resource(work.get_draft, work.draft), name="api-draft"),
     path(ASSIGNMENT + "skip/", resource(work.skip), name="api-skip"),
     path(ASSIGNMENT + "activity/", resource(work.activity), name="api-activity"),
-    path(ASSIGNMENT + "note/", resource(work.note), name="api-note"),
+    path(ASSIGNMENT + "note/", resource(work.get_thread, work.note), name="api-note"),
     path(ASSIGNMENT + "ruling/", resource(work.ruling), name="api-ruling"),
     path("tokens/", resource(studies.list_tokens, studies.create_token), name="api-tokens"),
     path("tokens/<int:number>/", resource(studies.revoke_token), name="api-token"),
@@ -38,6 +39,15 @@ urlpatterns = [
     path(STUDY + "blinding-check/", resource(studies.check_blinding), name="api-blinding"),
     path(STUDY + "members/", resource(team.list_members, team.invite_member), name="api-members"),
     path(STUDY + "members/<slug:public_id>/", resource(team.change_member, team.remove_member), name="api-member"),
+    path(STUDY + "members/<slug:public_id>/votes/", resource(team.list_votes), name="api-member-votes"),
+    path(STUDY + "members/<slug:public_id>/erasure/", resource(people.erase_member), name="api-member-erasure"),
+    path(STUDY + "replies/", resource(team.send_reply), name="api-replies"),
+    path(STUDY + "open-link/", resource(people.get_open_link, people.set_open_link), name="api-open-link"),
+    path(STUDY + "entry/", resource(people.get_terms, people.set_terms), name="api-entry"),
+    path(STUDY + "rates/", resource(people.set_rates), name="api-rates"),
+    path(STUDY + "pay/", resource(people.get_pay), name="api-pay"),
+    path(STUDY + "bonuses/", resource(people.download_bonuses), name="api-bonuses"),
+    path(STUDY + "copies/", resource(files.make_copy), name="api-copies"),
     path(STUDY + "work-report/", resource(team.download_work_report), name="api-work-report"),
     path(STUDY + "uploads/", resource(files.upload_files, parsers=[MultiPartParser]), name="api-uploads"),
     path(STUDY + "uploads/<slug:key>/preview/", resource(files.preview_upload), name="api-preview"),

@@ -21,18 +21,17 @@ class Link(NamedTuple):
     current: bool
 
 
+_DECISIONS = "pause hold reinstate retrain count-again undo-decision remove pause-many reinstate-many remove-many"
+RESULTS = [
+    Entry(_("Match-ups"), "match-ups", "match-up choose-match-ups"),
+    Entry(_("Reasons"), "reasons"),
+    Entry(_("Statistics"), "statistics", "differences", ("agreement",)),
+    Entry(_("For a paper"), "paper"),
+]
+VIEWERS_TABS = [(entry.label, [entry]) for entry in RESULTS]
 TABS = [
     (_("Overview"), [Entry("", "study", "attention accept-stranded discard-stranded undo-stranded")]),
-    (
-        _("Results"),
-        [
-            Entry(_("Match-ups"), "match-ups", "match-up choose-match-ups"),
-            Entry(_("Reasons"), "reasons"),
-            Entry(_("Statistics"), "statistics", "differences", ("agreement",)),
-            Entry(_("For a paper"), "paper"),
-            Entry(_("Export"), "export"),
-        ],
-    ),
+    (_("Results"), [*RESULTS, Entry(_("Export"), "export")]),
     (
         _("Data"),
         [
@@ -46,9 +45,11 @@ TABS = [
     (
         _("Team"),
         [
-            Entry(_("People"), "team", "member pause hold reinstate retrain count-again undo-decision remove"),
+            Entry(_("People"), "team", f"member member-reasons erase-member {_DECISIONS}"),
+            Entry(_("Recruit"), "recruiting"),
             Entry(_("Gold"), "gold"),
-            Entry(_("Notes"), "notes"),
+            Entry(_("Notes"), "notes", "thread"),
+            Entry(_("Pay"), "pay"),
         ],
     ),
     (
@@ -62,6 +63,7 @@ TABS = [
             Entry(_("Guidelines"), "edit-guidelines"),
             Entry(_("Blinding"), "blinding"),
             Entry(_("Log"), "log"),
+            Entry(_("Copy"), "copy-study"),
             Entry(_("Pause or delete"), "lifecycle"),
         ],
     ),
@@ -70,7 +72,7 @@ TABS = [
 
 def menus(request: HttpRequest) -> dict[str, list[Link]]:
     member = getattr(request, "member", None)
-    if member is None or not member.manages or request.resolver_match is None:
+    if member is None or not (member.manages or member.is_viewer) or request.resolver_match is None:
         return {}
     here, tabs, below = request.resolver_match.url_name, [], []
 
@@ -78,7 +80,7 @@ def menus(request: HttpRequest) -> dict[str, list[Link]]:
         url = reverse(entry.page, args=[member.study.slug, *entry.args])
         return Link(entry.label, url, here in (entry.page, *entry.covers.split()))
 
-    for label, entries in TABS:
+    for label, entries in TABS if member.manages else VIEWERS_TABS:
         current = any(here in (entry.page, *entry.covers.split()) for entry in entries)
         tabs.append(Link(label, link(entries[0]).url, current))
         if current and len(entries) > 1:

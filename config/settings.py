@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "rubrics",
     "adjudication",
     "annotation",
+    "people",
     "judging",
     "comparisons",
     "dashboards",

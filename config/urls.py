@@ -5,16 +5,17 @@ from django.urls import include, path, re_path, register_converter
 from django.urls.converters import StringConverter
 from django.views.i18n import set_language
 
-from annotation.views import attention, decisions, gold, own_work, pairs, protocol, team, workspace
+from annotation.views import attention, bulk, decisions, gold, own_work, pairs, protocol, team, threads, workspace
 from candidates import views as candidates
 from config import api_docs
 from config.operations import model_views
 from config.operations import views as operations
 from dashboards.views import home, match_ups, overview, statistics
-from exchange.views import exports, imports, systems
+from exchange.views import copying, exports, imports, systems
 from judging import views as judging
 from pairmark import web
 from pairmark.accounts import views as accounts
+from people.views import arriving, entering, paying, recruiting
 from rubrics.views import prompts, review, runs
 from studies import views as studies
 from studies.runs.views import run_card, steer_run
@@ -39,6 +40,19 @@ study_pages = [
     path("guidelines/", own_work.guidelines, name="guidelines"),
     path("my-work/", own_work.my_work, name="my-work"),
     path("my-work.csv", own_work.my_work_report, name="my-work-report"),
+    path("my-work/<slug:public_id>/", threads.own_thread, name="my-pair"),
+    path("start/", entering.entry_page, name="entry"),
+    path("taking-part/", entering.part_page, name="taking-part"),
+    path("taking-part/withdraw/", entering.withdraw, name="withdraw"),
+    path("finish/", entering.finish_page, name="finish"),
+    path("recruit/", recruiting.recruiting_page, name="recruiting"),
+    path("recruit/link/", recruiting.save_link, name="save-link"),
+    path("recruit/new-link/", recruiting.replace_link, name="replace-link"),
+    path("recruit/entry/", recruiting.save_terms, name="save-terms"),
+    path("pay/", paying.pay_page, name="pay"),
+    path("pay/table.csv", paying.pay_table, name="pay-table"),
+    path("pay/bonuses.txt", paying.bonuses, name="bonuses"),
+    path("threads/<slug:public_id>/", threads.thread, name="thread"),
     path("debrief/", own_work.debrief, name="debrief"),
     path("attention/", attention.attention, name="attention"),
     path("attention/accept/", attention.accept, name="accept-stranded"),
@@ -58,7 +72,14 @@ study_pages = [
     path("gold/label/", workspace.label_gold, name="label-gold"),
     path("team/", team.team_page, name="team"),
     path("team/work.csv", team.work_report, name="work-report"),
+    path("team/pause/", bulk.pause, name="pause-many"),
+    path("team/reinstate/", bulk.reinstate, name="reinstate-many"),
+    path("team/remove/", bulk.remove, name="remove-many"),
+    path("team/quota/", bulk.set_quota, name="quota-many"),
+    path("team/links/", bulk.new_links, name="links-many"),
     path("team/<slug:public_id>/", team.member_page, name="member"),
+    path("team/<slug:public_id>/reasons/", threads.reasons_of, name="member-reasons"),
+    path("team/<slug:public_id>/erase/", recruiting.erase, name="erase-member"),
     path("team/<slug:public_id>/pause/", decisions.pause, name="pause"),
     path("team/<slug:public_id>/hold/", decisions.hold, name="hold"),
     path("team/<slug:public_id>/reinstate/", decisions.reinstate, name="reinstate"),
@@ -129,6 +150,7 @@ study_pages = [
     path("figures/<str:name>", studies.figure, name="figure"),
     path("reports/<int:number>/original/", studies.original, name="original"),
     path("reports/<int:number>/notes/", studies.show_notes, name="show-notes"),
+    path("settings/copy/", copying.copy_page, name="copy-study"),
     path("settings/log/", studies.event_log, name="log"),
     path("settings/status/", operations.lifecycle_page, name="lifecycle"),
     path("settings/delete/", operations.delete_study, name="delete-study"),
@@ -142,6 +164,10 @@ urlpatterns = [
     path("", home.home, name="home"),
     path("new-study/", studies.new_study, name="new-study"),
     path("join/<slug:secret>/", studies.join, name="join"),
+    path("invitations/<slug:public_id>/", studies.answer_invitation, name="answer-invitation"),
+    path("take-part/<slug:secret>/", arriving.arrive, name="arrive"),
+    path("go-on/<slug:secret>/", arriving.way_back, name="way-back"),
+    path("no-digests/<str:secret>/", arriving.no_digests, name="no-digests"),
     path("account/", accounts.account, name="account"),
     path("account/tokens/", accounts.create_token, name="create-token"),
     path("account/tokens/<int:number>/revoke/", accounts.revoke_token, name="revoke-token"),
@@ -149,8 +175,10 @@ urlpatterns = [
     path("accounts/logout/", allauth.logout, name="account_logout"),
     path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
     path("accounts/signup/", allauth.signup, name="account_signup"),
-    path("accounts/password/change/", allauth.password_change, name="account_change_password"),
-    path("accounts/password/set/", allauth.password_set, name="account_set_password"),
+    path(
+        "accounts/password/change/", accounts.not_for_recruits(allauth.password_change), name="account_change_password"
+    ),
+    path("accounts/password/set/", accounts.not_for_recruits(allauth.password_set), name="account_set_password"),
     path("accounts/forgot/", accounts.forgot_password, name="forgot"),
     path("server/", operations.status_page, name="status"),
     path("server/models/", model_views.models_page, name="models"),

@@ -5,15 +5,19 @@ from dashboards.progress import compute_progress
 from dashboards.report import render_report
 from dashboards.schema import Figures, Progress
 from dashboards.snapshots import fresh_figures
+from dashboards.viewing import checked, choices_for
 from dashboards.views.statistics import paper_download
+from studies.access import READERS
 from studies.endpoints import call
 from studies.models import Member
 
 
-@call("get", Filters, costly=True)
+@call("get", Filters, roles=READERS, costly=True)
 def get_statistics(member: Member, filters: Filters) -> Figures:
     """Read every statistic, as `pairmark stats --json` prints it"""
-    return fresh_figures(member.study, filters)
+    figures = fresh_figures(member.study, checked(filters, member))
+    figures["choices"] = choices_for(figures, member)
+    return figures
 
 
 @call("get")
@@ -22,14 +26,14 @@ def get_progress(member: Member) -> Progress:
     return compute_progress(member.study)
 
 
-@call("get", Filters, costly=True)
+@call("get", Filters, roles=READERS, costly=True)
 def download_report(member: Member, filters: Filters) -> HttpResponseBase:
     """Download the study report, one HTML file"""
-    page = render_report(member.study, fresh_figures(member.study, filters))
+    page = render_report(member.study, fresh_figures(member.study, checked(filters, member)))
     return HttpResponse(page, content_type="application/octet-stream")
 
 
-@call("get", costly=True)
+@call("get", roles=READERS, costly=True)
 def download_paper(member: Member) -> HttpResponseBase:
     """Download a zip of the methods paragraph, the guidelines, and every table and chart"""
     return paper_download(member.study)

@@ -7,6 +7,7 @@ from django.db.models import Count, Exists, OuterRef
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from annotation.notes import NoteFilter
 from dashboards.schema import Progress
 from pairmark.jobs import queue
 from pairmark.jobs.models import Job, Run
@@ -36,7 +37,7 @@ def steps(study: Study, progress: Progress) -> list[Step]:
     if not catalog.usable():
         model = _("This study's rubrics need a model. Configure one, import rubrics, or use the general rubric.")
     prepared = progress["total"] > progress["waiting_for_rubric"]
-    invited = team(study).exclude(role=Role.OWNER).exists() or study.protocol.votes_per_pair == 1
+    invited = team(study).exclude(role__in=[Role.OWNER, Role.VIEWER]).exists() or study.protocol.votes_per_pair == 1
     compares = study.protocol.compares
     decided = progress["states"]["decided"]
     to_import = _("Import pairs, one file of reports for each system, or queries.")
@@ -105,11 +106,7 @@ def needs(study: Study, progress: Progress) -> list[Need]:
         (_("Annotators who did not pass calibration"), standings.get(Standing.FAILED), "team"),
         (_("Pairs waiting for an adjudicator"), progress["backlog"], "adjudicate"),
         (_("Pairs that nobody in the team can advance"), progress["stranded"], "attention"),
-        (
-            _("Notes and disputes from annotators"),
-            study.notes.filter(read=False).count(),
-            "attention",
-        ),
+        (_("Notes and disputes from annotators"), NoteFilter(unread=True).matching(study).count(), "attention"),
         (_("Annotators who are running out of seeds"), progress["short_of_seeds"], "gold"),
         (_("Gold pairs that most good annotators miss"), progress["doubtful_gold"], "gold"),
     ]

@@ -19,6 +19,7 @@ from dashboards.panels.building import Panel
 from dashboards.panels.files import WRITERS
 from dashboards.panels.latex import escape, prose_as_latex
 from dashboards.schema import Figures
+from people.entry import listed_totals
 from studies.guidelines import guidelines_text
 from studies.models import Study, Tally
 
@@ -62,6 +63,10 @@ def _facts(study: Study, figures: Figures) -> dict[str, object]:
         "calibrated": study.votes.filter(purpose=Purpose.CALIBRATION).values("member").distinct().count(),
         "seeds": study.votes.filter(purpose=Purpose.SEED, original=None).count(),
         "set_aside": study.votes.filter(excluded_because__in=_SET_ASIDE).count(),
+        "recruits": live.exclude(member__vendor_id="").values("member").distinct().count(),
+        "consented": live.exists() and not live.filter(member__consents=None).exists(),
+        "withdrew": study.members.filter(withdrew=True).count(),
+        "answers_given": listed_totals(study),
         "ruled": rulings.values("tally").distinct().count(),
         "horizon": max((each.queries for each in designs), default=0),
         "any_time_z": ANY_TIME,

@@ -181,7 +181,7 @@ def load_arrays(study: Study, filters: Filters) -> StudyArrays:
     with db.snapshot():
         pairs = Pairs(*_columns(_PAIRS, study, "studies_tally", pair_readers))
         votes = Votes(*_columns(_VOTES, study, "adjudication_vote", [*vote_readers, _local_days, dimensions]))
-        members = study.members.in_bulk()
+        members = study.members.select_related("user").in_bulk()
         in_split = study.pairs.filter(query__split=filters.split).values_list("pk", flat=True) if filters.split else []
         split = np.fromiter(in_split, np.int64)
         by_pair = weights_by_pair(study) if study.protocol.compares else {}

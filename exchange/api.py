@@ -10,6 +10,7 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from comparisons.answers import Answer, answer_of
+from exchange.copying import Wanted, copy_study
 from exchange.label_exports import Selection
 from exchange.matching import Opponent, add_match_ups, opponents_of
 from exchange.options import Options
@@ -216,3 +217,20 @@ def create_release(member: Member, given: NewRelease) -> JobOut:
 def download_release(member: Member, name: str) -> HttpResponseBase:
     """Download a release as a zip file"""
     return release_file(member.study, name)
+
+
+class Link(Out):
+    email: str
+    link: str | None
+
+
+class CopyOut(Out):
+    slug: str
+    invitations: list[Link] = Field(description="For those of the team who need a link after all.")
+
+
+@call("post", Wanted, status=201, costly=True, when_archived=True)
+def make_copy(member: Member, wanted: Wanted) -> CopyOut:
+    """Create a study with this one's protocol, guidelines, prompts, gold and team"""
+    copied = copy_study(member.study, member.user, wanted)
+    return CopyOut(slug=copied.study.slug, invitations=list(map(Link.model_validate, copied.invitations)))

@@ -7,7 +7,7 @@ import orjson
 from django.db.models import F, Q, QuerySet
 from pydantic import Field
 
-from adjudication.models import Purpose, Vote
+from adjudication.models import Exclusion, Purpose, Vote
 from adjudication.naming import Naming
 from exchange.export_rows import DpoMessagesRow, DpoRow, KeyRow, NamedEvidence, OpenAiRow, PairRow, RubricRow, VoteRow
 from judging.training import Distilled, distil
@@ -212,7 +212,7 @@ def openai(study: Study, selection: Selection) -> Iterator[OpenAiRow]:
 
 def chosen_votes(study: Study, selection: Selection) -> QuerySet[Vote]:
     narrowed = Q(tally__in=selection.tallies(study)) if selection.narrows else Q()
-    return study.votes.exclude(batch__published=False).filter(narrowed)
+    return study.votes.exclude(batch__published=False).exclude(excluded_because=Exclusion.WITHDRAWN).filter(narrowed)
 
 
 def votes(study: Study, selection: Selection) -> Iterator[VoteRow]:

@@ -27,6 +27,7 @@ from exchange.models import Release
 from pairmark import db
 from pairmark.errors import Conflict, UserError
 from pairmark.jobs.models import Job
+from people.entry import answer_totals
 from studies.attachments import figure_names, folder_of
 from studies.events import Code, record
 from studies.finishing import catch_up, finished_state
@@ -133,6 +134,8 @@ def _files(study: Study, name: str, free_text: bool) -> Iterator[tuple[str, Iter
     protocol: dict[str, object] = {"protocol": study.protocol.model_dump(), "version": study.protocol_version}
     yield "statistics.json", [orjson.dumps(figures, option=orjson.OPT_INDENT_2)]
     yield "protocol.json", [orjson.dumps(protocol | {"guidelines": guidelines_text(study)}, option=orjson.OPT_INDENT_2)]
+    if totals := answer_totals(study):
+        yield "questionnaire.json", [orjson.dumps(totals, option=orjson.OPT_INDENT_2)]
     yield "report.html", [render_report(study, figures).encode()]
     context = {"study": study, "name": name, "figures": figures, "free_text": free_text, "demo": settings.DEMO}
     context["configs"] = {config: splits for config, splits in configs.items() if splits}

@@ -148,6 +148,11 @@ class Scorer(Plan[ScorerOptions, Scored]):
         name = self.options.generator
         return bool(name) and not Generator.runs(self.study).filter(name=name).exists()
 
+    def waits_for(self) -> str:
+        return _("It waits for rubrics from the generator “%(name)s”, which has to be started too.") % {
+            "name": self.options.generator
+        }
+
     def obstacle(self) -> str:
         problem = _("The run in which “%(name)s” writes its rubrics was deleted. Start adds it again.")
         return problem % {"name": self.options.generator} if self._lost_its_generator() else ""

@@ -48,6 +48,9 @@
     form.sentAt = Date.now();
   });
   addEventListener("change", ({ target }) => {
+    for (const box of target.dataset.ticks ? document.getElementsByName(target.dataset.ticks) : []) {
+      box.checked = target.checked && !box.disabled;
+    }
     if (target.matches("[data-submit-on-change] :is(select, [name=baseline])")) target.form.submit();
   });
   addEventListener("DOMContentLoaded", () => {

@@ -17,7 +17,9 @@ from studies.models import Member, Role, Study
 
 OWNERS = (Role.OWNER,)
 ADJUDICATORS = (Role.OWNER, Role.ADJUDICATOR)
-EVERYONE = Member.ROLES
+WORKERS = (Role.OWNER, Role.ADJUDICATOR, Role.ANNOTATOR)
+READERS = (Role.OWNER, Role.VIEWER)
+"""Of results."""
 View = Callable[..., HttpResponseBase]
 
 

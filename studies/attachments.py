@@ -37,13 +37,17 @@ def figure_names(extras: Iterable[Extras | None]) -> Iterator[str]:
     return (figure[0] for each in extras if each for figure in each.get("figures", {}).values())
 
 
+def names_in(extras: Extras | None) -> set[str]:
+    return {*figure_names([extras]), *(extras or {}).get("original", ())[:1]}
+
+
 def tidy(study: Study) -> None:
     """Delete the files that no report names."""
     if not (folder := folder_of(study)).is_dir():
         return
     named = set()
     for extras in Report.objects.filter(batch__study=study).exclude(extras=None).values_list("extras", flat=True):
-        named |= {*figure_names([extras]), *(extras or {}).get("original", ())[:1]}
+        named |= names_in(extras)
     if not named:
         shutil.rmtree(folder)
     for path in folder.glob("*"):

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
-from pairmark import db
+from pairmark import db, ids
 from pairmark.errors import UserError
 from studies.events import Code, record
 from studies.guidelines import follow_protocol
@@ -14,6 +15,10 @@ from studies.models.study import existing_studies
 from studies.protocol import PRESETS
 
 MOST_PATTERNS = 100
+
+
+def slug_for(typed: str, name: str) -> str:
+    return typed.lower() or slugify(name)[:50] or f"study-{ids.public_id()[:4]}"
 
 
 def create_study(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
-from django.http import HttpResponseBase
+from django.http import Http404, HttpResponseBase
 from django.utils import timezone
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 from rest_framework.request import Request
@@ -85,6 +85,8 @@ class Call:
 
     def answer(self, request: Request, **path: Any) -> HttpResponseBase:
         assert isinstance(request.user, User)
+        if request.user.is_recruit and not ("slug" in path or self.load):
+            raise Http404
         who: Any = load_member(request.user, path.pop("slug"), self.roles) if "slug" in path else request.user
         if self.load:
             who = self.load(who, path.pop("public_id"))

@@ -14,11 +14,14 @@ from pairmark.accounts import mail
 from pairmark.accounts.links import end_other_ways_in, get_or_add_user, issue_link, secure_account, spend_link
 from pairmark.accounts.models import Link, User
 from pairmark.errors import UserError
+from pairmark.saving import assign
 from studies.events import Code, record
 from studies.languages import languages_named
 from studies.models import Member, Role, Study
 from studies.models.study import existing_studies
 from studies.narrowing import values_in_use
+
+RECRUITS_DOMAIN = "recruits.invalid"
 
 
 def team(study: Study) -> QuerySet[Member]:
@@ -32,8 +35,10 @@ def add_member(study: Study, email: str, role: str, actor: Member | None = None)
         validate_email(email)
     except ValidationError:
         raise UserError(_("“%(email)s” is not an email address.") % {"email": email[:80]}) from None
+    if email.endswith(f"@{RECRUITS_DOMAIN}"):
+        raise UserError(_("A recruit can only be an annotator, in the study whose link they came by."))
     if len(email) > 254 or role not in Member.ROLES:
-        raise UserError(_("Give an email address, and one of the roles annotator, adjudicator and owner."))
+        raise UserError(_("Give an email address, and one of the roles annotator, adjudicator, viewer and owner."))
     with study.writing():
         # Someone whose votes were imported under this address stays one person.
         member = study.members.filter(name__iexact=email).exclude(role=Role.MODEL).first()
@@ -117,7 +122,7 @@ def accept_link(link: Link, user: User, new_password: bool = False) -> Member | 
         if held_by_another:
             end_other_ways_in(user)
         if member:
-            Member.objects.filter(pk=member.pk).update(user=user)
+            Member.objects.filter(pk=member.pk).update(user=user, vouched_by=link.issued_by_id)
     return member
 
 
@@ -151,11 +156,15 @@ def set_scope(member: Member, languages: Iterable[str], topics: Iterable[str], q
 
 
 def edit_member(member: Member, actor: Member | None, **changes: Any) -> Member:
-    """Change any of `role`, `languages`, `topics` and `quota`. Naming a role brings back someone who was removed."""
+    """Change any of `role`, `full_name`, `languages`, `topics` and `quota`. A role brings back someone removed."""
     with member.study.writing():
         member.refresh_under_lock()
-        if role := changes.get("role"):
+        if member.vendor_id and changes.get("role") == Role.ANNOTATOR:
+            assign(member, removed=False)
+        elif role := changes.get("role"):
             member = add_member(member.study, member.name, role, actor)
+        if "full_name" in changes:
+            assign(member, full_name=changes["full_name"] or "")
         languages, topics = changes.get("languages", member.languages), changes.get("topics", member.topics)
         set_scope(member, languages or [], topics or [], changes.get("quota", member.quota))
     return member

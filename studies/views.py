@@ -1,15 +1,17 @@
 """Getting in, making a study, and a study's own wording."""
 
+from contextlib import suppress
+
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.text import slugify
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 
-from pairmark import ids, limits
+from pairmark import limits
 from pairmark.accounts.forms import NewAccountForm
 from pairmark.accounts.links import find_link, may_set_password
 from pairmark.accounts.models import Link, User
@@ -18,7 +20,7 @@ from pairmark.downloads import attachment
 from pairmark.errors import UserError
 from pairmark.forms import page_of
 from pairmark.llm import catalog
-from studies import blinding, creation, membership
+from studies import blinding, creation, membership, pool
 from studies.access import OWNERS, action_for, back, page_for
 from studies.attachments import figure_file, folder_of
 from studies.forms import GuidelinesForm, MasksForm, NewStudyForm
@@ -52,6 +54,21 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     return render(request, "studies/join.html", context | {"must_sign_in": not is_them and (has_password or not form)})
 
 
+@require_POST
+def answer_invitation(request: HttpRequest, public_id: str) -> HttpResponse:
+    user = signed_in(request)
+    member = next((each for each in pool.invitations_for(user) if each.public_id == public_id), None)
+    if member is None or member.invitation is None:
+        messages.error(request, _("This invitation is no longer open."))
+        return redirect("home")
+    if "decline" in request.POST:
+        member.invitation.delete()
+        return redirect("home")
+    with suppress(UserError):  # A second click.
+        membership.accept_link(member.invitation, user)
+    return redirect("study", member.study.slug)
+
+
 def _enter(request: HttpRequest, user: User, member: Member | None) -> HttpResponse:
     login(request, user, settings.AUTHENTICATION_BACKENDS[0])
     return redirect("study", member.study.slug) if member else redirect("home")
@@ -71,7 +88,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
             changes["rubric"] = "general"
         if given["dimensions"]:
             changes["verdicts"] = "dimensions"
-        slug = given["slug"].lower() or slugify(given["name"])[:50] or f"study-{ids.public_id()[:4]}"
+        slug = creation.slug_for(given["slug"], given["name"])
         try:
             study = creation.create_study(slug, given["preset"], changes, given["name"])
         except UserError as error:
@@ -145,5 +162,5 @@ def original(request: HttpRequest, member: Member, number: int) -> HttpResponseB
 
 @page_for(OWNERS)
 def event_log(request: HttpRequest, member: Member) -> HttpResponse:
-    events = member.study.events.logged().select_related("actor", "pair").order_by("-pk")
+    events = member.study.events.logged().select_related("actor__user", "pair").order_by("-pk")
     return render(request, "studies/log.html", {"page": page_of(request, events)})

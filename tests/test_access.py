@@ -20,19 +20,27 @@ from rubrics.versions import add_version
 from studies.attachments import keep
 from studies.blinding import request_check
 from studies.models import Report
-from tests.support.studies import Person, import_records, make_study
+from tests.support.studies import Person, Recruit, import_records, make_study
 
 OWNER = {"owner", "admin"}
-TEAM = OWNER | {"adjudicator", "annotator"}
-SIGNED_IN = TEAM | {"outsider"}
+READERS = OWNER | {"viewer"}
+TEAM = OWNER | {"adjudicator", "annotator", "recruit"}
+SIGNED_IN = TEAM | {"viewer", "outsider"}
+WITH_AN_ACCOUNT = SIGNED_IN - {"recruit"}
 ANYONE = SIGNED_IN | {"stranger"}
 OPEN_TO = [
-    (TEAM, "study work guidelines my-work my-work-report debrief api-next"),
+    (TEAM | READERS, "study"),
+    (TEAM, "work guidelines my-work my-work-report debrief api-next entry taking-part withdraw finish"),
+    (READERS, "statistics panel-file report paper paper-zip match-ups match-ups-file match-up match-up-file reasons"),
+    (READERS, "api-stats api-report api-paper api-comparison api-match-ups api-match-up api-reasons"),
+    (OWNER, "recruiting save-link replace-link save-terms pay pay-table bonuses thread member-reasons erase-member"),
+    (OWNER, "pause-many reinstate-many remove-many quota-many links-many copy-study api-copies api-replies"),
+    (OWNER, "api-member-votes api-member-erasure api-open-link api-entry api-rates api-pay api-bonuses"),
     (OWNER | {"adjudicator"}, "adjudicate"),
     (OWNER, "practice attention pairs pair gold label-gold team work-report member rubrics prompt rubric import"),
     (
         OWNER,
-        "preview rejects export download release statistics panel-file report protocol edit-guidelines blinding log",
+        "preview rejects export download release protocol edit-guidelines blinding log",
     ),
     (
         OWNER,
@@ -43,7 +51,7 @@ OPEN_TO = [
         "api-preview api-import api-rejects api-batches api-batch api-pairs api-pair api-pair-ruling api-pair-gold",
     ),
     (OWNER, "api-gold api-stranded api-notes api-rubrics api-rubric api-rubric-run api-prompt api-model-test"),
-    (OWNER, "api-progress api-stats api-export api-releases api-release api-token api-report"),
+    (OWNER, "api-progress api-export api-releases api-release api-token"),
     (
         OWNER,
         "generate query api-systems api-screens api-stages api-queries api-query api-candidate run api-runs api-run",
@@ -55,20 +63,21 @@ OPEN_TO = [
     (OWNER, "pilot promote give-gold retire-gold rule place-batch delete-study steer-run steer-writer rubric-run"),
     (OWNER, "retry-rubrics use-general approve-rubrics test-model try-prompt approve-rubric regenerate"),
     (OWNER, "new-system new-screen save-prompt choose-wording rule-on-report new-judge new-scorer new-probe-writer"),
-    (OWNER, "match-ups match-ups-file choose-match-ups add-match-ups match-up match-up-file reasons paper paper-zip"),
+    (OWNER, "choose-match-ups add-match-ups"),
     (OWNER, "match-up-more match-up-stop match-up-resume new-theme-finder names rename-system rename-batch"),
-    (OWNER, "api-batch-name api-system-name api-opponents api-comparison api-match-ups api-match-up api-reasons"),
-    (OWNER, "api-theme-finders api-paper see-signs show-notes figure original"),
+    (OWNER, "api-batch-name api-system-name api-opponents"),
+    (OWNER, "api-theme-finders see-signs show-notes figure original"),
     ({"admin"}, "status people reset-password confirm-account make-admin revoke-admin erase"),
     ({"admin"}, "models choose-model model test-server-model remove-model cap-study"),
-    (SIGNED_IN, "create-token revoke-token"),
+    (WITH_AN_ACCOUNT, "create-token revoke-token"),
     (OWNER | {"adjudicator"}, "probes api-probes api-probe"),
-    ({"annotator"}, "api-assignment api-vote api-skip api-draft api-activity api-note api-ruling api-figure"),
+    ({"annotator"}, "api-assignment api-vote api-skip api-draft api-activity api-note api-ruling api-figure my-pair"),
     (OWNER | {"outsider"}, "new-study"),
-    (SIGNED_IN, "home account account_change_password account_set_password api-tokens api-studies"),
+    (SIGNED_IN, "home answer-invitation"),
+    (WITH_AN_ACCOUNT, "account account_change_password account_set_password api-tokens api-studies"),
     (ANYONE, "account_login account_logout account_inactive account_signup set_language health api-schema api-docs"),
     (ANYONE, "forgot"),
-    (set(), "join api-unknown"),
+    (set(), "join api-unknown arrive way-back no-digests"),
 ]
 RULES = {name: who for who, names in OPEN_TO for name in names.split()}
 
@@ -85,7 +94,8 @@ def addresses(patterns, prefix=""):
 @pytest.mark.parametrize("who", sorted(ANYONE))
 def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
     study = make_study(3, votes_per_pair=1)
-    team = {role: Person(study, role, role) for role in TEAM - {"admin"}}
+    team = {role: Person(study, role, role) for role in ("owner", "adjudicator", "annotator", "viewer")}
+    team["recruit"] = Recruit(study)
     team["admin"] = Person(make_study(0, slug="third"), "admin")
     make_admin(team["admin"].user)
     team["outsider"] = Person(make_study(0, slug="other"), "outsider", "owner")
@@ -118,6 +128,7 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
     by_name = {"undo-ruling": ruling.pk, "api-undo-rulings": ruling.public_id, "undo-batch": pair.batch_id}
     by_name |= {"undo-decision": objects["member"], "revoke-token": 0, "rename-batch": pair.batch_id}
     by_name["choose-model"] = connect("compatible", model.url, "").public_id
+    by_name |= dict.fromkeys(["erase-member", "api-member-erasure"], objects["member"])
     keys = {"panel-file": "agreement", "match-ups-file": "match-ups", "match-up-file": "length"}
     values = {"slug": "study", "kind": "context", "name": "gold", "section": "agreement", "secret": "x"}
     client = team[who].browser if who in team else Client()
@@ -129,11 +140,13 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
         given |= {"name": figure} if name.endswith("figure") else {}
         given |= {"of": "queries", "action": "dismiss" if name == "rule" else "pause"}
         url, refused = reverse(name, kwargs={parameter: given[parameter] for parameter in parameters}), []
+        is_for_readers_only = who == "viewer" and name in ("api-match-ups", "api-match-up")
         url += "?name=default" * (name == "model")
         for method in ("get", "put", "patch", "delete", "post"):
             reply = getattr(client, method)(url, content_type="application/json")
             b"".join(getattr(reply, "streaming_content", []))
             refused.append(reply.status_code in (401, 404, 405) or "/login/?next=" in reply.get("Location", ""))
         assert all(refused) == (who not in RULES[name]), name
+        assert refused[-1] or not is_for_readers_only, name
         if name == "account_logout" and who in team:
             client = team[who].browser

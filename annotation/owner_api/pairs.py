@@ -10,7 +10,7 @@ from adjudication.judgements import Judgement
 from adjudication.models import Ruling
 from adjudication.rulings import last_ruling
 from annotation import gold
-from annotation.adjudicating import check_version, rule_on, undo_ruling, version_of
+from annotation.adjudicating import check_version, rule_unblinded, undo_ruling, version_of
 from annotation.finding import PairFilter
 from annotation.models import Note
 from annotation.notes import NoteFilter, whole_history
@@ -100,6 +100,7 @@ class BulkOut(Count):
 
 
 class NoteOut(Out):
+    assignment: str = Field(description="Its thread, for a reply.")
     annotator: str
     pair_id: str
     kind: str
@@ -129,6 +130,7 @@ def _pair(tally: Tally) -> PairOut:
 
 def _note(note: Note) -> NoteOut:
     return NoteOut(
+        assignment=note.assignment.public_id,
         annotator=note.assignment.member.pseudonym,
         pair_id=note.assignment.pair.external_id,
         kind=note.kind,
@@ -169,7 +171,7 @@ def rule_on_pair(member: Member, given: RulingIn, public_id: str) -> Decided:
     tally, judgement = _main_tally(member, public_id), Judgement(given.choice, dict(given.dimensions), given.reason)
     with member.study.writing():
         check_version(tally, given.version)
-        rule_on(member, tally, given.action, judgement, AS_IMPORTED)
+        rule_unblinded(member, tally, given.action, judgement, AS_IMPORTED)
     return _decided(_main_tally(member, public_id))
 
 

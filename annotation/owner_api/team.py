@@ -2,7 +2,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
-from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
@@ -10,21 +9,26 @@ from pydantic import AliasChoices, Field
 
 from annotation import standing
 from annotation.calibration import retrain
-from annotation.work_report import work_report_rows
+from annotation.models import Assignment
+from annotation.team_table import people_of
+from annotation.threads import reply
+from annotation.work_report import Period, work_report_rows
 from pairmark.errors import Conflict
 from pairmark.spreadsheets import csv_download
 from pairmark.text import Text
 from studies import membership
 from studies.endpoints import In, Out, Page, Paging, PublicId, call, paged
-from studies.inviting import invite_people
+from studies.inviting import Invitation, invite_people
 from studies.models import Member
 
-RoleName = Literal["annotator", "adjudicator", "owner"]
+RoleName = Literal["annotator", "adjudicator", "viewer", "owner"]
 
 
 class MemberOut(Out):
     id: PublicId
     email: str = Field(validation_alias=AliasChoices("email", "name"))
+    full_name: str
+    vendor_id: str = Field(description="Of a recruit, whose address is made up.")
     pseudonym: str
     role: str
     standing: str
@@ -43,10 +47,13 @@ class Invited(MemberOut):
 class NewMember(In):
     email: Text
     role: RoleName = "annotator"
+    full_name: Text = Field("", max_length=100)
+    direct: bool = Field(False, description="Let someone from another of your studies in without a link, if safe.")
 
 
 class MemberChange(In):
     role: RoleName | None = None
+    full_name: Text | None = Field(None, max_length=100)
     languages: list[Text] | None = None
     topics: list[Text] | None = None
     quota: int | None = Field(None, ge=0, lt=2**31)
@@ -57,20 +64,30 @@ class MemberChange(In):
     confirm: bool = Field(False, description="Needed if votes would stop counting or labels would change.")
 
 
-def _people(member: Member) -> QuerySet[Member]:
-    return member.study.members.filter(role__in=Member.ROLES)
+class VoteOut(Out):
+    """In the order that they saw the reports."""
+
+    assignment: str
+    pair_id: str
+    choice: str
+    reason: str
+
+
+class NewReply(In):
+    assignment: Text
+    text: Text = Field(max_length=20_000, description="Report 1 is the one that they saw on the left.")
 
 
 @call("get", Paging)
 def list_members(member: Member, paging: Paging) -> Page[MemberOut]:
     """List the team"""
-    return paged(_people(member), paging, MemberOut.model_validate)
+    return paged(people_of(member.study), paging, MemberOut.model_validate)
 
 
 @call("post", NewMember, status=201)
 def invite_member(member: Member, given: NewMember) -> Invited:
     """Invite someone"""
-    (invitation,) = invite_people(member, [given.email], given.role)
+    (invitation,) = invite_people(member, [Invitation(given.email, given.full_name, given.direct)], given.role)
     if invitation.error:
         raise invitation.error
     return Invited(**dict(MemberOut.model_validate(invitation.member)), link=invitation.link, mailed=invitation.mailed)
@@ -93,8 +110,8 @@ def change_member(member: Member, given: MemberChange, public_id: str) -> Member
 
     All of it is done, or none."""
     with member.study.writing():
-        person = get_object_or_404(_people(member), public_id=public_id)
-        changes = given.model_dump(include={"role", "languages", "topics", "quota"}, exclude_unset=True)
+        person = get_object_or_404(people_of(member.study), public_id=public_id)
+        changes = given.model_dump(include={"role", "full_name", "languages", "topics", "quota"}, exclude_unset=True)
         person = membership.edit_member(person, member, **changes)
         if given.action:
             decide = _decision(member, person, given)
@@ -106,12 +123,33 @@ def change_member(member: Member, given: MemberChange, public_id: str) -> Member
 @call("delete", when_archived=True)
 def remove_member(member: Member, public_id: str) -> None:
     """Remove someone. Their votes stay"""
-    standing.remove_member(get_object_or_404(_people(member), public_id=public_id), member)
+    standing.remove_member(get_object_or_404(people_of(member.study), public_id=public_id), member)
 
 
-@call("get", costly=True)
-def download_work_report(member: Member) -> HttpResponseBase:
+@call("get", Paging)
+def list_votes(member: Member, paging: Paging, public_id: str) -> Page[VoteOut]:
+    """List someone's votes and reasons"""
+
+    def shown(assignment: Assignment) -> VoteOut:
+        assert assignment.vote
+        about = {"assignment": assignment.public_id, "pair_id": assignment.pair.external_id}
+        return VoteOut(choice=assignment.sides.shown(assignment.vote.choice), reason=assignment.vote.reason, **about)
+
+    person = get_object_or_404(people_of(member.study), public_id=public_id)
+    return paged(person.assignments.exclude(vote=None).select_related("vote", "pair"), paging, shown)
+
+
+@call("post", NewReply)
+def send_reply(member: Member, given: NewReply) -> None:
+    """Answer a note, or comment on a vote
+
+    Words that would reveal a system, a seed or another voter are refused."""
+    reply(member, get_object_or_404(Assignment, public_id=given.assignment, member__study=member.study), given.text)
+
+
+@call("get", Period, costly=True)
+def download_work_report(member: Member, period: Period) -> HttpResponseBase:
     """Download everyone's work by day, as CSV"""
-    response = csv_download("work", work_report_rows(list(_people(member).select_related("user"))))
+    response = csv_download("work", work_report_rows(people_of(member.study), period))
     response["Content-Type"] = "application/octet-stream"
     return response

@@ -105,13 +105,14 @@ def undo(request: HttpRequest, member: Member, public_id: str) -> HttpResponse:
 def notes_page(request: HttpRequest, member: Member) -> HttpResponse:
     wanted = parsed_form(NoteFilter, query_of(request, without=["page"]))
     page = page_of(request, wanted.matching(member.study).order_by("-pk"))
+    writers = member.study.members.filter(pk__in=member.study.notes.values("assignment__member"))
     context = {
         "wanted": wanted,
         "page": page,
         "notes": [(note, note.text_for(AS_IMPORTED)) for note in page],
         "kinds": Note.Kind.choices,
         "causes": Cause.choices,
-        "people": member.study.members.filter(pk__in=member.study.notes.values("assignment__member")).order_by("name"),
+        "people": writers.select_related("user").order_by("name"),
     }
     return render(request, "annotation/notes.html", context)
 
@@ -119,5 +120,6 @@ def notes_page(request: HttpRequest, member: Member) -> HttpResponse:
 @action_for(OWNERS)
 def mark_read(request: HttpRequest, member: Member) -> HttpResponse:
     """Up to the last one that was on the page, so that none which has come since goes unseen."""
-    member.study.notes.filter(read=False, pk__lte=valid(ReadForm(request.POST))["last"]).update(read=True)
+    last = valid(ReadForm(request.POST))["last"]
+    NoteFilter(unread=True).matching(member.study).filter(pk__lte=last).update(read=True)
     return back(request, member)

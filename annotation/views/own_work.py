@@ -3,6 +3,7 @@
 from difflib import SequenceMatcher
 
 from django.contrib import messages
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -11,15 +12,17 @@ from django.utils.translation import gettext as _
 from adjudication.models import Purpose
 from annotation.allocation import review_queue, why_barred
 from annotation.correcting import correctable_until
-from annotation.models import Assignment, Lane, Note
-from annotation.skipping import leave_note
+from annotation.models import Assignment, Effort, Lane, Note, Task
+from annotation.news import new_guidelines, new_replies
 from annotation.standing import record_of
-from annotation.work_report import work_report_rows
+from annotation.threads import leave_note
+from annotation.work_report import Period, work_by_task, work_report_rows
 from annotation.workload import done_today, limit_reached
-from pairmark.forms import page_of, posted
+from pairmark.errors import parsed_form
+from pairmark.forms import page_of, posted, query_of
 from pairmark.saving import assign
 from pairmark.spreadsheets import csv_download
-from studies.access import EVERYONE, page_for
+from studies.access import WORKERS, page_for
 from studies.display import html_for, rendered_pair, with_text
 from studies.guidelines import guidelines_text
 from studies.models import Member, Pair, Standing
@@ -29,36 +32,60 @@ PAGES: dict[str, str] = {Lane.RULING: "adjudicate", Lane.PRACTICE: "practice", L
 """Where each lane's workspace is, to go back to after the guidelines."""
 
 
+def _history_row(assignment: Assignment) -> dict[str, object]:
+    vote, ruling, notes = assignment.vote, assignment.ruling, list(assignment.notes.all())
+    verdict = assignment.sides.label(said.choice) if (said := vote or ruling) else ""
+    return {
+        "id": assignment.public_id,
+        "query": assignment.pair.query.text,
+        "at": assignment.submitted_at or assignment.opened_at,
+        "verdict": verdict or (ruling and ruling.get_action_display()),
+        "is_ruling": assignment.ends_in_a_ruling,
+        "is_open": assignment.state == Assignment.State.OPEN,
+        "seconds": vote and vote.seconds,
+        "too_fast": vote and vote.too_fast,
+        "correctable": not assignment.ends_in_a_ruling and correctable_until(assignment),
+        "notes": sum(bool(note.text) for note in notes),
+        "is_answered": any(note.kind == Note.Kind.REPLY and not note.read for note in notes),
+    }
+
+
 def own_page(request: HttpRequest, member: Member) -> HttpResponse:
-    done = member.assignments.filter(lane=Lane.WORK).exclude(state=Assignment.State.OPEN)
-    page = page_of(request, done.select_related("vote", "pair__query").order_by("-opened_at"), 20)
-    history = [
-        {
-            "id": each.public_id,
-            "query": each.pair.query.text,
-            "at": each.vote.cast_at if each.vote else each.opened_at,
-            "verdict": each.sides.label(each.vote.choice) if each.vote else "",
-            "seconds": each.vote and each.vote.seconds,
-            "too_fast": each.vote and each.vote.too_fast,
-            "correctable": correctable_until(each),
-        }
-        for each in page
-    ]
-    context = {"page": page, "history": history, "today": done_today(member, timezone.now())}
-    context["notice"] = why_barred(member) or limit_reached(member, timezone.now())
-    context["queue"] = review_queue(member).count() if member.adjudicates else None
+    has_notes, only_notes = (
+        Q(Exists(Note.objects.filter(assignment=OuterRef("pk")))),
+        request.GET.get("show") == "notes",
+    )
+    finished = Q(state__in=[Assignment.State.DONE, Assignment.State.SKIPPED]) & ~Q(lane=Lane.PRACTICE)
+    listed = member.assignments.filter(has_notes if only_notes else finished | has_notes).order_by("-opened_at")
+    page = page_of(request, listed.select_related("vote", "ruling", "pair__query").prefetch_related("notes"), 20)
+    decisions = member.efforts.filter(kind=Effort.Kind.DECISION)
+    work = work_by_task(Member.objects.filter(pk=member.pk), Period())[member.pk]
+    context = {
+        "page": page,
+        "history": list(map(_history_row, page)),
+        "only_notes": only_notes,
+        "today": done_today(member, timezone.now())
+        + decisions.filter(Period(since=timezone.localdate()).holds("at")).count(),
+        "hours": sum(each.hours for each in work.values()),
+        "rulings": work[Task.RULING].done,
+        "gold": work[Task.GOLD].done,
+        "news": [*new_replies(member), *new_guidelines(member)],
+        "notice": why_barred(member) or limit_reached(member, timezone.now()),
+        "queue": review_queue(member).count() if member.adjudicates else None,
+    }
     return render(request, "annotation/my_work.html", context)
 
 
-my_work = page_for(EVERYONE)(own_page)
+my_work = page_for(WORKERS)(own_page)
 
 
-@page_for(EVERYONE)
+@page_for(WORKERS)
 def my_work_report(request: HttpRequest, member: Member) -> HttpResponse:
-    return csv_download(f"{member.study.slug}-my-work", work_report_rows([member]))
+    rows = work_report_rows(Member.objects.filter(pk=member.pk), parsed_form(Period, query_of(request)))
+    return csv_download(f"{member.study.slug}-my-work", rows)
 
 
-@page_for(EVERYONE)
+@page_for(WORKERS)
 def guidelines(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
     if request.method == "POST":
@@ -82,12 +109,14 @@ def _gold_verdicts(member: Member, pair: Pair, sides: Sides) -> list[tuple[str, 
     return [(_(each.name), sides.label(verdicts[each.key])) for each in judged]
 
 
-@page_for(EVERYONE)
+@page_for(WORKERS)
 def debrief(request: HttpRequest, member: Member) -> HttpResponse:
     """Only once a calibration is over: an answer shown earlier would help with the pairs that follow."""
     record = record_of(member)
     if not record.exam or record.standing == Standing.CALIBRATING:
         return redirect("study", member.study.slug)
+    if member.vendor_id and why_barred(member):  # They could come back under another id, knowing the answers.
+        return redirect("finish", member.study.slug)
     places = [answer.place for answer in record.exam_answers if answer.place <= record.debriefed_to]
     taken = member.assignments.filter(purpose=Purpose.CALIBRATION, vote__in=places).order_by("pk")
     if request.method == "POST":

@@ -17,7 +17,7 @@ from adjudication.history import Entry
 from adjudication.judgements import Judgement
 from adjudication.models import Ruling
 from adjudication.rulings import is_acceptable, last_ruling
-from annotation.adjudicating import check_version, rule_on, undo_ruling, version_of
+from annotation.adjudicating import check_version, rule_unblinded, undo_ruling, version_of
 from annotation.finding import PairFilter
 from annotation.forms import DecisionForm
 from annotation.gold import effect_of_gold, set_gold
@@ -131,7 +131,7 @@ def _rule(request: HttpRequest, member: Member, action: str, tally: Tally, judge
     url, sides = _page_url(request, member, tally), _sides(request)
 
     def act() -> None:
-        rule_on(member, Tally.objects.get(pk=tally.pk), action, judgement, sides)
+        rule_unblinded(member, Tally.objects.get(pk=tally.pk), action, judgement, sides)
 
     effect = rehearse(member.study, Tally.objects.filter(pk=tally.pk), act)
     about = _("You can undo the ruling on the pair's page.")

@@ -6,12 +6,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from annotation.models import Cause, Lane
-from studies.access import ADJUDICATORS, EVERYONE, OWNERS, page_for
+from studies.access import ADJUDICATORS, OWNERS, WORKERS, page_for
 from studies.guidelines import guidelines_text
 from studies.models import Member
 
 
 def _workspace(request: HttpRequest, member: Member, lane: Lane) -> HttpResponse:
+    if member.must_enter:
+        return redirect("entry", member.study.slug)
     if lane in (Lane.WORK, Lane.RULING) and not member.guidelines_read:
         return redirect(f"{reverse('guidelines', args=[member.study.slug])}?lane={lane}")
     get_token(request)
@@ -19,7 +21,7 @@ def _workspace(request: HttpRequest, member: Member, lane: Lane) -> HttpResponse
     return render(request, "annotation/workspace.html", context)
 
 
-@page_for(EVERYONE)
+@page_for(WORKERS)
 def work(request: HttpRequest, member: Member) -> HttpResponse:
     return _workspace(request, member, Lane.WORK)
 

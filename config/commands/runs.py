@@ -57,7 +57,7 @@ def carry_out(
         pause_run(run)
     causes = [stopped, *(_tell_outcome(status_of(Run.objects.get(pk=run.pk), study)) for run in runs)]
     causes += Run.objects.filter(following, jobs__state=Job.State.HELD).values_list("message", flat=True)[:1]
-    if cause := next(filter(None, causes), ""):
+    if cause := " ".join(dict.fromkeys(filter(None, causes))):
         raise UserError(f"{cause} What is done is kept, and will not be done again.")
 
 

@@ -1,5 +1,6 @@
 """Studies, their members and their statistics."""
 
+import sys
 from zoneinfo import available_timezones
 
 import click
@@ -7,6 +8,12 @@ import click
 from config.commands import key_values, load_study, say, tell_of_reset
 from config.startup import prepare
 from pairmark.errors import UserError
+
+
+def _known_zone(name: str) -> str:
+    if name not in available_timezones():
+        raise UserError(f"There is no time zone called “{name}”. Write it as in Europe/Paris.")
+    return name
 
 
 @click.group()
@@ -32,6 +39,23 @@ def study_create(slug: str, preset: str, name: str, settings: tuple[str, ...]) -
     if created.protocol.needs_model and not models:
         say(f"Its rubrics need a model, and none is configured here. {catalog.how_to_configure()}")
         say(f"Or use the general rubric: pairmark study set {slug} rubric=general")
+
+
+@study.command("copy")
+@click.argument("source")
+@click.argument("slug")
+@click.option("--name", default="")
+@click.option("--gold/--no-gold", default=True, help="With its gold pairs and their rubrics.")
+@click.option("--team/--no-team", default=True, help="With its people.")
+def study_copy(source: str, slug: str, name: str, gold: bool, team: bool) -> None:
+    """Create a study with another's protocol, guidelines, prompts, gold and team."""
+    found = load_study(source, when_archived=True)
+    from exchange.copying import Wanted, copy_study
+
+    copied = copy_study(found, None, Wanted(slug=slug, name=name, gold=gold, team=team))
+    for each in copied.invitations:
+        click.echo(f"{each.email}\t{each.link}")
+    say(f"Created “{slug}”. Next: pairmark import {slug} FILE...")
 
 
 @study.command("set")
@@ -99,7 +123,9 @@ def member() -> None:
 @click.argument("slug")
 @click.argument("email")
 @click.option(
-    "--role", type=click.Choice(["annotator", "adjudicator", "owner"], False), help="Default: as it is, or annotator."
+    "--role",
+    type=click.Choice(["annotator", "adjudicator", "viewer", "owner"], False),
+    help="Default: as it is, or annotator.",
 )
 @click.option("--language", "languages", multiple=True, help="Serve them only these languages.")
 @click.option("--topic", "topics", multiple=True, help="Serve them only these topics.")
@@ -145,11 +171,31 @@ def stats(slug: str, as_json: bool, filters: tuple[str, ...], time_zone: str) ->
     from dashboards.panels import all_panels
     from dashboards.panels.text import as_text
 
-    if time_zone not in available_timezones():
-        raise UserError(f"There is no time zone called “{time_zone}”. Write it as in Europe/Paris.")
-    with timezone.override(time_zone):
+    with timezone.override(_known_zone(time_zone)):
         figures = compute_figures(found, Filters.parse(key_values(filters, list(Filters.model_fields))))
     click.echo(orjson.dumps(figures, option=orjson.OPT_INDENT_2) if as_json else as_text(all_panels(found, figures)))
 
 
-COMMANDS = [study, member, stats]
+@click.command()
+@click.argument("slugs", nargs=-1, required=True, metavar="SLUG...")
+@click.option("--since", help="The first day, as 2027-01-01.")
+@click.option("--until", help="The last day.")
+@click.option("--time-zone", default="UTC", show_default=True, help="Where a day begins, such as Asia/Shanghai.")
+def pay(slugs: tuple[str, ...], since: str | None, until: str | None, time_zone: str) -> None:
+    """Print what each person has earned in these studies, as CSV."""
+    studies = [load_study(slug, when_archived=True) for slug in slugs]
+    from django.utils import timezone
+
+    from annotation.work_report import Period
+    from pairmark.errors import parsed
+    from pairmark.spreadsheets import write_csv
+    from people.pay import pay_rows, payroll
+
+    with timezone.override(_known_zone(time_zone)):
+        found = payroll(studies, parsed(Period, {"since": since, "until": until}))
+    for each in found.without_rates:
+        say(f"“{each.slug}” has no rates, so its work is counted but not paid. Set them on its Pay page.")
+    write_csv(sys.stdout, pay_rows(found.people))
+
+
+COMMANDS = [study, member, stats, pay]

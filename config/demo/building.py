@@ -11,9 +11,9 @@ from adjudication.models import Ruling
 from adjudication.rulings import rule
 from annotation.allocation import claim_pair
 from annotation.models import Assignment, StandingChange
-from annotation.skipping import leave_note
 from annotation.standing import change_standing
 from annotation.submissions import Submission
+from annotation.threads import leave_note
 from annotation.voting import cast_vote
 from config.demo import samples
 from config.demo.comparison import build_comparison

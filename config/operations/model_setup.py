@@ -76,12 +76,13 @@ def add_model(listing: Job, settings: Mapping[str, object]) -> str:
 
 def change_model(name: str, changes: Mapping[str, object], key: str) -> None:
     """Never its address, to which the key would then be sent, nor its model, whose runs would be mixed."""
+    new_key = {"key_id": _kept(key)} if key else {}
     with added.editing() as entries:
         if name not in entries:
             raise UserError(_("That model has been removed."))
         entry = {field: value for field, value in (entries[name] | dict(changes)).items() if value is not None}
         parsed(catalog.Model, entry | {"name": name})
-        entries[name] = entry | ({"key_id": _kept(key)} if key else {})
+        entries[name] = entry | new_key
     if key:
         request_connection_test(SERVER, name)
 

@@ -12,8 +12,7 @@ from pairmark.accounts.links import secure_account
 from pairmark.accounts.models import Link, User
 from pairmark.errors import UserError
 from pairmark.jobs.models import Job
-from pairmark.saving import assign
-from studies.events import Code, record
+from people.erasing import erase_member
 from studies.models import Member, Role
 
 
@@ -48,13 +47,7 @@ def erase_person(email: str) -> None:
     if user:
         revoke_admin(user)
     for member in members:
-        with member.study.writing():
-            if member.role in Member.ROLES:
-                remove_member(member, None)
-            assign(member, name=member.pseudonym, user_id=None)
-            member.assignments.exclude(draft=None).update(draft=None)
-            member.study.snapshots.all().delete()  # The filters' menus name people.
-            record(member.study, None, Code.MEMBER_ERASED, member.pseudonym)
+        erase_member(member, None)
     with db.writing("accounts"):
         Link.objects.filter(email=email).delete()
         User.objects.filter(email=email).delete()

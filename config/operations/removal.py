@@ -11,7 +11,7 @@ from config.operations.jobs import DELETE_STUDY, SERVER
 from exchange.models import Mention, Release
 from exchange.releases import tidy_releases
 from pairmark import ids
-from pairmark.accounts.models import Link
+from pairmark.accounts.models import Link, User
 from pairmark.errors import UserError
 from pairmark.jobs.models import Job, Run
 from pairmark.jobs.queue import cancel_run
@@ -57,6 +57,7 @@ def _delete_rows(study: Study) -> None:
         study.pairs.all(),
         Report.objects.filter(batch__study=study),
         study.queries.all(),
+        User.objects.filter(is_recruit=True, memberships__study=study),
         Call.objects.filter(scope=study.scope),
         Run.objects.filter(scope=study.scope),
     ]

@@ -39,8 +39,12 @@ def people_page(request: HttpRequest) -> HttpResponse:
     """Not for a study's owner: an account may be in other studies too."""
     admin_of(request)
     users = User.objects.annotate(studies=Count("memberships", filter=Q(memberships__removed=False))).order_by("email")
-    users = users.filter(email__icontains=request.GET.get("q", "").replace("\0", ""))
-    return render(request, "server/people.html", {"page": page_of(request, users), "reset": take_secret(request)})
+    sought = request.GET.get("q", "").replace("\0", "").strip()
+    users = users.filter(Q(email__icontains=sought) | Q(name__icontains=sought), is_recruit=False)
+    invited = Member.objects.filter(user=None, name__contains="@").filter(name__icontains=sought, role__in=Member.ROLES)
+    invitees = invited.exclude(name__in=User.objects.values("email")).values_list("name", flat=True).distinct()
+    context = {"page": page_of(request, users), "invitees": invitees.order_by("name")[:50]}
+    return render(request, "server/people.html", context | {"reset": take_secret(request)})
 
 
 def _on_an_account(action: Callable[[HttpRequest, User], str | None]) -> Callable[[HttpRequest], HttpResponse]:
@@ -83,10 +87,18 @@ def confirm_owner(request: HttpRequest, user: User) -> None:
     confirm_account(user)
 
 
-@_on_an_account
-def erase(request: HttpRequest, user: User) -> None:
-    people.erase_person(user.email)
-    messages.success(request, _("Erased. Their votes stay, under their pseudonym."))
+@require_POST
+def erase(request: HttpRequest) -> HttpResponse:
+    """Also someone who was invited and never made an account."""
+    admin, email = admin_of(request), posted(request, "email").lower()
+    try:
+        if email == admin.email:
+            raise UserError(_("Ask another admin to do this to your account."))
+        people.erase_person(email)
+        messages.success(request, _("Erased. Their votes stay, under their pseudonym."))
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("people")
 
 
 class StatusForm(forms.Form):

@@ -71,7 +71,7 @@ def figures(arrays: StudyArrays) -> dict[str, object]:
 def _between_annotators(arrays: StudyArrays, votes: Votes) -> list[dict[str, object]]:
     members, sizes = np.unique(votes.member, return_counts=True)
     busiest = sorted(
-        members[np.argsort(-sizes, kind="stable")[:MOST_ANNOTATORS]], key=lambda pk: arrays.members[pk].name
+        members[np.argsort(-sizes, kind="stable")[:MOST_ANNOTATORS]], key=lambda pk: arrays.members[pk].pseudonym
     )
     chose, items = {}, {}
     for member in busiest:

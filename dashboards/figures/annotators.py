@@ -42,7 +42,8 @@ def _standing(member: Member) -> str:
 
 
 def figures(arrays: StudyArrays) -> list[dict[str, object]]:
-    kept = arrays.is_(arrays.votes.purpose, *PEOPLE) & ~arrays.is_(arrays.votes.excluded, Exclusion.CORRECTED)
+    gone = arrays.is_(arrays.votes.excluded, Exclusion.CORRECTED, Exclusion.WITHDRAWN)
+    kept = arrays.is_(arrays.votes.purpose, *PEOPLE) & ~gone
     votes, own = arrays.votes.where(kept), arrays.own[kept]
     known = arrays.is_(votes.purpose, Purpose.SEED, Purpose.CALIBRATION)
     reliability = stats.reliabilities(

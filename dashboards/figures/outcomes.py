@@ -27,7 +27,7 @@ def filter_choices(arrays: StudyArrays) -> dict[str, list[tuple[str, str]]]:
     }
     batches = arrays.study.batches.filter(published=True).order_by("pk").values_list("pk", "name")
     voters = [
-        (arrays.name_of(pk), each.name) for pk, each in arrays.members.items() if each.done or each.role == "imported"
+        (arrays.name_of(pk), str(each)) for pk, each in arrays.members.items() if each.done or each.role == "imported"
     ]
     return named | {
         "batch": [(str(pk), name) for pk, name in batches],

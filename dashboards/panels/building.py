@@ -66,7 +66,7 @@ class Builder:
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        return {} if self.public else dict(self.study.members.values_list("pseudonym", "name"))
+        return {} if self.public else {each.pseudonym: str(each) for each in self.study.members.select_related("user")}
 
     def person(self, name: str) -> str:
         return self._names.get(name, name)

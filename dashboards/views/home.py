@@ -5,21 +5,17 @@ from dataclasses import dataclass, field
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation import queue
-from annotation.allocation import review_queue, why_barred
-from annotation.models import Lane
-from annotation.opening import open_assignment
-from annotation.workload import limit_reached
+from annotation.news import news_for
 from comparisons.findings import match_ups_of
 from dashboards.next_steps import needs
 from dashboards.snapshots import serve_progress
 from pairmark.accounts.views import signed_in
 from studies import membership
 from studies.models import MatchUp, Member, State, Study
+from studies.pool import invitations_for
 
 
 @dataclass
@@ -29,20 +25,6 @@ class Card:
     share_done: float | None = None
     waiting: list[tuple[str, int | None, str]] = field(default_factory=list)
     """A sentence, a count if it has one, and where to go."""
-
-
-def _own_work(member: Member) -> list[tuple[str, int | None, str]]:
-    """It gives no count of pairs, whose sudden fall would tell an annotator that a match-up had ended."""
-    study, found = member.study, []
-    if not why_barred(member):
-        may_start = study.status == Study.Status.OPEN and not limit_reached(member, timezone.now())
-        if open_assignment(member, Lane.WORK):
-            found.append((_("Finish the pair that you have open"), None, reverse("work", args=[study.slug])))
-        elif may_start and not member.manages and queue.next_prospect(member):
-            found.append((_("Pairs are waiting for your vote"), None, reverse("work", args=[study.slug])))
-    if member.adjudicates and not member.manages and (rulings := review_queue(member).count()):
-        return [*found, (_("Pairs waiting for your ruling"), rulings, reverse("adjudicate", args=[study.slug]))]
-    return [*found]
 
 
 def _for_an_owner(card: Card) -> None:
@@ -66,10 +48,11 @@ def _card(study: Study, member: Member | None) -> Card:
     card = Card(study)
     if member is None or study.status == Study.Status.ARCHIVED:
         return card
-    member.study, card.waiting = study, _own_work(member)
+    member.study = study
+    card.waiting += news_for(member)
     if member.manages:
         _for_an_owner(card)
-    else:
+    elif not member.is_viewer:
         card.progress = _("Your votes: %(n)s") % {"n": f"{member.done:,}"}
     return card
 
@@ -78,9 +61,11 @@ def home(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     listed, may_create = list(membership.studies_of(user).order_by("-pk")), membership.may_create_studies(user)
     listed.sort(key=lambda study: study.status == study.Status.ARCHIVED)
-    if len(listed) == 1 and not may_create:
+    invitations = invitations_for(user)
+    if len(listed) == 1 and not (may_create or invitations):
         return redirect("study", listed[0].slug)
     members = {member.study_id: member for member in user.memberships.filter(removed=False)}
     with timezone.override(user.time_zone):
         cards = [_card(study, members.get(study.pk)) for study in listed]
-    return render(request, "dashboards/home.html", {"cards": cards, "may_create": may_create})
+    context = {"cards": cards, "invitations": invitations, "may_create": may_create}
+    return render(request, "dashboards/home.html", context)

@@ -24,7 +24,7 @@ from dashboards.snapshots import serve_results
 from pairmark.errors import parsed_form
 from pairmark.forms import page_of, query_of, valid
 from pairmark.jobs.queue import worker_alive
-from studies.access import OWNERS, action_for, back, page_for
+from studies.access import OWNERS, READERS, action_for, back, page_for
 from studies.finishing import finished_state
 from studies.models import MatchUp, Member, Study
 from studies.narrowing import refuse_unknown, values_in_use
@@ -84,7 +84,7 @@ def _list_panels(request: HttpRequest, study: Study, answers: list[Answer]) -> l
     return [match_ups.answers(study, answers), *([trend] if trend.chart or baseline else [])]
 
 
-@page_for(OWNERS)
+@page_for(READERS)
 def match_up_list(request: HttpRequest, member: Member) -> HttpResponse:
     study, served = member.study, serve_results(member.study, request.GET.get("baseline", ""))
     panels = _list_panels(request, study, answers := served.data["answers"] if served.data else [])
@@ -93,28 +93,28 @@ def match_up_list(request: HttpRequest, member: Member) -> HttpResponse:
     return render(request, "dashboards/match_ups.html", context)
 
 
-@page_for(OWNERS)
+@page_for(READERS)
 def list_file(request: HttpRequest, member: Member, key: str, file_type: str) -> HttpResponse:
     study, filters = member.study, Filters.parse({"system": request.GET.get("baseline", "")})
     return panel_file(study, _list_panels(request, study, compute_results(study, filters)["answers"]), key, file_type)
 
 
-@page_for(OWNERS)
+@page_for(READERS)
 def match_up_page(request: HttpRequest, member: Member, public_id: str) -> HttpResponse:
     with finished_state(study := member.study):
         match_up = find_match_up(member, public_id)
         told = Told(study, answer := answer_of(study, match_up))
-        breakdown, hours = Breakdown(study, answer), hours_a_vote(study)
+        breakdown, hours = Breakdown(study, answer, member.is_viewer), hours_a_vote(study)
         reasons = ReasonFilter(system=match_up.first, against=match_up.second).matching(study)
-        context = model_choices() | {
+        context = (model_choices() if member.manages else {}) | {
             "told": told,
             "answer": answer,
             "outcomes": [(name, answer.get(key), breakdown.link(outcome=key)) for key, name in OUTCOMES.items()],
             "pairs_url": breakdown.link(outcome="any"),
-            "reasons_url": breakdown.link("reasons"),
+            "reasons_url": Breakdown(study, answer).link("reasons"),
             "hours_saved": told.votes_saved * hours,
             "more_hours": answer["more"] and answer["more"]["votes"] * hours,
-            "stranded": told.is_open and stranded_pairs(study, match_up),
+            "stranded": told.is_open and member.manages and stranded_pairs(study, match_up),
             "held": told.is_open and match_up.tallies.filter(wanted__gt=0, batch__held=True).exists(),
             "cost": cost_of(study, answer["queries"]),
             "panels": breakdown.panels(),
@@ -126,7 +126,7 @@ def match_up_page(request: HttpRequest, member: Member, public_id: str) -> HttpR
         return render(request, "dashboards/match_up.html", context)
 
 
-@page_for(OWNERS)
+@page_for(READERS)
 def breakdown_file(request: HttpRequest, member: Member, public_id: str, key: str, file_type: str) -> HttpResponse:
     with finished_state(study := member.study):
         panels = Breakdown(study, answer_of(study, find_match_up(member, public_id))).panels()
@@ -161,7 +161,7 @@ def new_theme_finder(request: HttpRequest, member: Member) -> HttpResponse:
     return back(request, member)
 
 
-@page_for(OWNERS)
+@page_for(READERS)
 def reasons_page(request: HttpRequest, member: Member) -> HttpResponse:
     study, wanted = member.study, parsed_form(ReasonFilter, query_of(request, without=["page"]))
     if not wanted.system:  # The menu for it stays set when the system is cleared.

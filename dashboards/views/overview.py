@@ -1,6 +1,6 @@
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from annotation.views.own_work import own_page
 from dashboards.next_steps import needs, steps
@@ -11,7 +11,7 @@ from dashboards.schema import Progress
 from dashboards.snapshots import serve_progress, serve_results
 from dashboards.views.match_ups import Told
 from pairmark.jobs.queue import worker_alive
-from studies.access import EVERYONE, page_for
+from studies.access import page_for
 from studies.membership import team
 from studies.models import Member, Role, Standing, Study, Tally
 
@@ -33,8 +33,12 @@ def _results(study: Study, progress: Progress) -> dict[str, object]:
     }
 
 
-@page_for(EVERYONE)
+@page_for(Member.ROLES)
 def study_home(request: HttpRequest, member: Member) -> HttpResponse:
+    if member.is_viewer and member.study.protocol.compares:
+        return redirect("match-ups", member.study.slug)
+    if member.is_viewer:
+        return redirect("statistics", member.study.slug, "agreement")
     if not member.manages:
         return own_page(request, member)
     study, served = member.study, serve_progress(member.study)

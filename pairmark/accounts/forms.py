@@ -2,7 +2,10 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
+from django.http import QueryDict
+from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from pairmark.accounts.links import may_set_password
@@ -15,6 +18,14 @@ class ProfileForm(EditForm):
     time_zone = forms.ChoiceField(
         label=_("Time zone"), choices=lambda: [(zone, zone) for zone in sorted(available_timezones())]
     )
+    wants_digest = forms.BooleanField(
+        label=_("Mail me about new work, replies and changed guidelines, once a day at most"), required=False
+    )
+
+    def __init__(self, user: User, data: QueryDict) -> None:
+        super().__init__({"name": user.name, "time_zone": user.time_zone, "wants_digest": user.wants_digest}, data)
+        if not settings.MAIL:
+            self.fields["wants_digest"].widget = forms.HiddenInput()
 
 
 class NewAccountForm(forms.Form):
@@ -46,7 +57,7 @@ class NewAccountForm(forms.Form):
         """The account, not yet saved: hashing takes too long to do inside a write."""
         email = self.cleaned_data["email"]
         user = User.objects.filter(email=email).first() or User(email=email, confirmed=False)
-        user.name = self.cleaned_data.get("name", user.name)
+        user.name, user.language = self.cleaned_data.get("name", user.name), get_language() or "en"
         if self.cleaned_data.get("time_zone") in available_timezones():
             user.time_zone = self.cleaned_data["time_zone"]
         user.set_password(self.cleaned_data["password"])

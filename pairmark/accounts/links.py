@@ -36,7 +36,7 @@ def first_account_path() -> str | None:
 
 
 def find_account(email: str) -> User:
-    if user := User.objects.filter(email=email.strip().lower()).first():
+    if user := User.objects.filter(email=email.strip().lower(), is_recruit=False).first():
         return user
     raise UserError(_("Nobody here has the address “%(email)s”.") % {"email": email[:80]})
 

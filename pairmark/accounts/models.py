@@ -12,6 +12,12 @@ class User(AbstractBaseUser):
         default=True, help_text="False if it was made through an owner's link, which that owner could have opened."
     )
     time_zone = models.CharField(max_length=64, default="UTC")
+    language = models.CharField(max_length=10, default="en", help_text="For mail.")
+    wants_digest = models.BooleanField(default=True)
+    digest_at = models.DateTimeField(null=True, help_text="When they were last sent one.")
+    is_recruit = models.BooleanField(
+        default=False, help_text="They came by an open link. Their address is made up, and they have no account page."
+    )
 
     objects = BaseUserManager()
     USERNAME_FIELD = "email"

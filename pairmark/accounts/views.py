@@ -1,11 +1,13 @@
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.db import connection
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse, set_script_prefix
 from django.utils import translation
@@ -28,11 +30,22 @@ def signed_in(request: HttpRequest) -> User:
     return request.user
 
 
+def not_for_recruits(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def wrapper(request: HttpRequest, **path: object) -> HttpResponse:
+        if getattr(request.user, "is_recruit", False):
+            raise Http404
+        return view(request, **path)
+
+    return wrapper
+
+
+@not_for_recruits
 def account(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    form = ProfileForm({"name": user.name, "time_zone": user.time_zone}, request.POST)
+    form = ProfileForm(user, request.POST)
     if form.is_valid():
-        User.objects.filter(pk=user.pk).update(**form.changes)
+        User.objects.filter(pk=user.pk).update(language=translation.get_language(), **form.changes)
         messages.success(request, _("Saved."))
         return redirect("account")
     context = {"form": form, "secret": take_secret(request), "tokens": user.tokens.all()}
@@ -40,6 +53,7 @@ def account(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+@not_for_recruits
 def create_token(request: HttpRequest) -> HttpResponse:
     if is_repeat(request):
         return redirect("account")
@@ -48,6 +62,7 @@ def create_token(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+@not_for_recruits
 def revoke_token(request: HttpRequest, number: int) -> HttpResponse:
     signed_in(request).tokens.filter(pk=number).delete()
     messages.success(request, _("The token no longer works."))

@@ -4,7 +4,8 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -53,13 +54,13 @@ def runner_lock(folder: Path, server: int) -> FileLock:
 
 def wait_for_runner(folder: Path, say: Callable[[str], None]) -> None:
     """In a server that has stopped. In a container, the runner would be killed as soon as the server exits."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_DFL)
-    lock = runner_lock(folder, os.getpid())
-    try:
-        lock.acquire(timeout=2)
-    except Timeout:
-        say(WAITING_FOR_CALLS)
-        lock.acquire()
+    signals, lock = on_signals(), runner_lock(folder, os.getpid())
+    for turn in count():
+        with suppress(Timeout):
+            lock.acquire(timeout=0.2)
+        if signals or lock.is_locked:
+            break
+        if turn == 10:
+            say(WAITING_FOR_CALLS)
     lock.release()
-    Path(lock.lock_file).unlink(missing_ok=True)
+    Path(lock.lock_file).unlink(missing_ok=True)  # A runner that is still there takes this as the second signal.

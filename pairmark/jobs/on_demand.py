@@ -58,7 +58,7 @@ def run_until_idle() -> None:
         nonlocal last_busy
         last_busy = time.monotonic() if running.in_hand or _unfinished() else last_busy
 
-    with ending.runner_lock(settings.DATA_DIR, int(sys.argv[1])):
+    with ending.runner_lock(settings.DATA_DIR, int(sys.argv[1])) as lock:
         scheduler.every(scheduler.BEAT, scheduler.renew_leases)
         scheduler.every(0.5, scheduler.recover_jobs)
         scheduler.every(0.1, lambda: scheduler.wake(scheduler.in_thread))
@@ -67,7 +67,7 @@ def run_until_idle() -> None:
             if ending.asked.wait(1):
                 break
         ending.asked.set()
-        while ending.would_drop_calls() and len(signals) < 2:
+        while ending.would_drop_calls() and len(signals) < 2 and os.path.exists(lock.lock_file):
             time.sleep(0.05)
         running.hand_back()
         os._exit(0)  # Its threads may be in the middle of work that another runner will take up.

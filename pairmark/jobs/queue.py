@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from pairmark import db, ids, rows
 from pairmark.jobs.models import Job, Run, Worker
 from pairmark.llm import catalog
+from pairmark.llm.models import Account
 from pairmark.saving import assign
 
 LOCK = "jobs"
@@ -97,10 +98,15 @@ def resume_run(run: Run, budget: float | None) -> None:
 
 
 def move_run(run: Run, model: str) -> None:
-    """To another name for the same model. What it has spent goes with it."""
+    """To another name for the same model. What it and its study have spent goes along."""
     with db.writing(LOCK):
         run.refresh_from_db()
         tokens = {model if name == run.model else name: counts for name, counts in run.tokens.items()}
+        for old in Account.objects.filter(scope=run.scope, model=run.model):
+            new = Account.objects.get_or_create(scope=run.scope, model=model)[0]
+            cap = {"cap": old.cap, "cap_in_money": old.cap_in_money} if new.cap is None else {}
+            assign(new, **asdict(new.usage + old.usage), **cap)
+            old.delete()
         assign(run, model=model, tokens=tokens, message="")
         run.jobs.filter(state__in=WAITING).update(channel=MODEL_CHANNEL + model)
 

@@ -34,7 +34,8 @@ def _write(path: Path, text: str) -> None:
 
 def keep_key(key: str) -> str:
     """Returns the id by which a model names it."""
-    _write(folder() / "keys" / (key_id := ids.public_id()), key)
+    with editing():  # Which clears away the keys of earlier tries.
+        _write(folder() / "keys" / (key_id := ids.public_id()), key)
     return key_id
 
 

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from pairmark.errors import StopRun, TryLater, Unusable, describe
-from pairmark.llm import providers, tokens
+from pairmark.llm import tokens
 from pairmark.llm.catalog import Model
 from pairmark.llm.failures import TooLong, Transient, Unanswered
 from pairmark.llm.messages import Completion, Ending, Request, Turn
@@ -39,7 +39,9 @@ class Meter:
     """Every call and wait goes through one. This one keeps no account."""
 
     def complete(self, model: Model, request: Request) -> Completion:
-        return providers.complete(model, request)
+        from pairmark.llm.providers import complete  # Here, so that a web process never loads an HTTP client.
+
+        return complete(model, request)
 
     def wait(self, seconds: float, why: str) -> None:
         time.sleep(seconds)

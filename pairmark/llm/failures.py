@@ -19,7 +19,9 @@ _TOO_LONG = re.compile(
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_(?:hard_limit|not_active|error)|PerDay", re.I)
 _SPEND_CAP = re.compile(r"usage limits|spend(?:ing)?[ _](?:limit|cap)|(?:budget|key) limit exceeded", re.I)
 _BAD_KEY = re.compile(r"api[ _]key[ _](?:not valid|invalid|expired)|(?:invalid|incorrect|valid)[ _]api[ _]key", re.I)
-_MODERATED = re.compile(r"moderat|flagged|guardrail|content[ _](?:filter|policy|management)|invalid_prompt", re.I)
+_MODERATED = re.compile(
+    r"moderat|flagged|guardrail(?!.budget)|content[ _](?:filter|policy|management)|invalid_prompt", re.I
+)
 _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
 GATEWAY_TIMEOUTS = (504, 524)
 
@@ -60,16 +62,17 @@ def error_for(server: Server, status: int, said: str, retry_after: str = "") -> 
     detail, wait = f"HTTP {status}: {quoted(server, said)}", _wait_asked(retry_after, said)
     names = {"name": server.name, "source": key_source(server)}
     is_capped = wait is None and (status == 402 or _SPEND_CAP.search(said))
+    # First, because such an error quotes the prompt, which may hold any of the words below.
+    if status in (400, 403) and _MODERATED.search(said):
+        return UserError(_("The provider's moderation blocked this prompt.") + f" ({detail})")
     if status == 401 or _BAD_KEY.search(said):
         # Servers quote part of a bad key, so their words are not passed on.
         return StopRun(_("The server refused the key for model “%(name)s”. Check %(source)s.") % names)
     if status < 500 and (is_capped or _NO_CREDIT.search(said)):
         return StopRun(_("The account behind model “%(name)s” has no quota left.") % names + f" ({detail})")
-    if status in (400, 403) and _MODERATED.search(said):
-        return UserError(_("The provider's moderation blocked this prompt.") + f" ({detail})")
     if status == 403:
         return StopRun(_("The server does not let this key use model “%(name)s”.") % names + f" ({detail})")
-    if status == 404:
+    if status == 404 or 300 <= status < 400:
         problem = _("The server does not know model “%(name)s”, or its address is wrong (most end in /v1).")
         return StopRun(problem % names + f" ({detail})")
     if status == 413 or _TOO_LONG.search(said):

@@ -7,7 +7,6 @@ from pydantic import BaseModel
 
 from pairmark.errors import UserError
 from pairmark.llm.catalog import Server
-from pairmark.llm.transport import fetch, root_of
 from pairmark.text import Text
 from pairmark.translation import gettext as _
 
@@ -31,6 +30,8 @@ def _prices(per_token: Any) -> dict[str, float]:
 
 
 def offered_by(server: Server) -> list[Offered]:
+    from pairmark.llm.transport import fetch, root_of  # Here, so that a web process never loads an HTTP client.
+
     try:
         if server.vendor == "ollama":
             listed = [{"id": each["name"]} for each in fetch(server, root_of(server), "/api/tags")["models"]]

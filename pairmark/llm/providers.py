@@ -9,7 +9,7 @@ from pairmark import ids
 from pairmark.errors import TryLater, UserError
 from pairmark.llm import tokens
 from pairmark.llm.catalog import Model
-from pairmark.llm.failures import Transient, error_for, quoted
+from pairmark.llm.failures import Transient, Unanswered, error_for, quoted
 from pairmark.llm.forms import Form, in_an_accepted_form
 from pairmark.llm.messages import Completion, Ending, Request
 from pairmark.llm.schemas import without_counts
@@ -35,7 +35,7 @@ def complete(model: Model, request: Request) -> Completion:
     try:
         completion = in_an_accepted_form(model, request, partial(send, model, request))
     except (AttributeError, IndexError, KeyError, TypeError, ValueError):
-        raise Transient(_("The server's reply is not a chat completion. Check the model's address.")) from None
+        raise Unanswered(_("The server's reply is not a chat completion. Check the model's address.")) from None
     if completion.usage.tokens_in:
         return completion
     return replace(completion, usage=Usage(request.size, tokens.estimate(completion.text)))
@@ -47,6 +47,10 @@ def _ended(text: str, usage: Usage, reason: str | None) -> Completion:
     if ending == Ending.BROKEN:
         return Completion(reason or "no finish_reason", usage, ending)
     return Completion(text or (str(reason) if ending == Ending.REFUSED else ""), usage, ending)
+
+
+def _text_in(content: str | list[dict[str, Any]]) -> str:
+    return content if isinstance(content, str) else "".join(part["text"] for part in content if part["type"] == "text")
 
 
 def _cache_mark(model: Model) -> dict[str, object] | None:
@@ -80,6 +84,8 @@ def _chat_usage(counts: dict[str, Any]) -> Usage:
 def _chat_completion(model: Model, request: Request, form: Form) -> Completion:
     reply = fetch(model, model.base_url, "/chat/completions", _chat_body(model, request, form))
     usage, choice = _chat_usage(reply.get("usage") or {}), (reply.get("choices") or [{}])[0]
+    if not (usage.total or reply.get("error") or choice):
+        raise Transient(_("The reply does not come from a model's server. Check the model's address."))
     if error := reply.get("error") or choice.get("error"):
         if usage.total:
             return Completion(quoted(model, error), usage, Ending.BROKEN)
@@ -88,9 +94,10 @@ def _chat_completion(model: Model, request: Request, form: Form) -> Completion:
     if reply.get("system_fingerprint") == "fp_ollama" and _speaks_ollama(model):
         _found_ollama.add(model)
         return Completion("Ollama's /v1 cuts long prompts in silence, so its own API is used.", usage, Ending.BROKEN)
-    if refusal := choice["message"].get("refusal"):
+    message = choice.get("message") or {}  # Gemini sends none if it thought until its room ran out.
+    if refusal := message.get("refusal"):
         return Completion(refusal, usage, Ending.REFUSED)
-    return _ended(choice["message"].get("content") or "", usage, choice.get("finish_reason"))
+    return _ended(_text_in(message.get("content") or ""), usage, choice.get("finish_reason"))
 
 
 @cache
@@ -135,5 +142,4 @@ def _anthropic(model: Model, request: Request, form: Form) -> Completion:
     counts = reply["usage"]
     read, written = (counts.get(f"cache_{how}_input_tokens") or 0 for how in ("read", "creation"))
     usage = Usage(counts["input_tokens"] + read + written, counts["output_tokens"], read, written)
-    text = "".join(block["text"] for block in reply["content"] if block["type"] == "text")
-    return _ended(text, usage, reply.get("stop_reason"))
+    return _ended(_text_in(reply["content"]), usage, reply.get("stop_reason"))

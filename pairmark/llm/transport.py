@@ -1,58 +1,71 @@
-"""JSON to and from a model's server. OpenAI's SDK carries it for every provider, without its own retries."""
+"""JSON to and from a model's server. No redirect is followed, since the key would go along."""
 
 import json
+import time
 from functools import cache
 from typing import Any
 
+import httpx2
+
 from pairmark.errors import StopRun, TryLater
 from pairmark.llm.catalog import Server
-from pairmark.llm.failures import Unanswered, error_for, key_source
+from pairmark.llm.failures import Transient, Unanswered, error_for, key_source
 from pairmark.translation import gettext as _
 
 ANTHROPIC_VERSION = "2023-06-01"
 CONNECT_SECONDS = 10
-_NEVER_ARRIVED = ("ConnectError", "ConnectTimeout", "PoolTimeout", "UnsupportedProtocol")
-
-
-def _key(server: Server) -> str:
-    key = server.key
-    if not (key.isascii() and key.isprintable()):
-        raise StopRun(_("%(variable)s holds characters that no key has.") % {"variable": key_source(server)})
-    # Never None: the SDK would fall back on its own variable and send that key to whichever server this is.
-    return key or "none"
+LARGEST_REPLY = 50 * 2**20
+_NEVER_ARRIVED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL)
 
 
 @cache
-def _client(base_url: str, key: str, seconds: float) -> Any:
-    import openai
+def _client() -> httpx2.Client:
+    return httpx2.Client(limits=httpx2.Limits(max_connections=None))
 
-    timeout = openai.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
-    return openai.OpenAI(base_url=base_url, api_key=key, timeout=timeout, max_retries=0)
+
+def _headers(server: Server) -> dict[str, str]:
+    key = server.key
+    if not (key.isascii() and key.isprintable()):
+        raise StopRun(_("%(variable)s holds characters that no key has.") % {"variable": key_source(server)})
+    if server.vendor == "anthropic":
+        return {"x-api-key": key, "anthropic-version": ANTHROPIC_VERSION}
+    return {"Authorization": f"Bearer {key or 'none'}"}
 
 
 def root_of(server: Server) -> str:
     return server.base_url.rstrip("/").removesuffix("/v1")
 
 
-def fetch(server: Server, base_url: str, path: str, body: dict[str, Any] | None = None) -> Any:
-    """A POST if there is a body, else a GET."""
-    import openai
+def _exchange(server: Server, url: str, body: dict[str, Any] | None) -> tuple[httpx2.Response, bytes]:
+    """The time-out is for the whole call: a busy server sends blank lines to keep it open."""
+    deadline, data = time.monotonic() + server.timeout, bytearray()
+    timeout = httpx2.Timeout(server.timeout, connect=min(server.timeout, CONNECT_SECONDS))
+    with _client().stream(
+        "POST" if body else "GET", url, json=body, headers=_headers(server), timeout=timeout
+    ) as reply:
+        for piece in reply.iter_bytes():
+            data += piece
+            if time.monotonic() > deadline or len(data) > LARGEST_REPLY:
+                raise httpx2.ReadTimeout("")
+    return reply, bytes(data)
 
-    key, headers = _key(server), dict[str, object]()
-    if server.vendor == "anthropic":
-        headers = {"Authorization": openai.Omit(), "x-api-key": key, "anthropic-version": ANTHROPIC_VERSION}
-    client, how = _client(base_url, key, server.timeout), {"cast_to": object, "options": {"headers": headers}}
+
+def fetch(server: Server, base_url: str, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+    """A POST if there is a body, else a GET."""
     try:
-        return client.post(path, body=body, **how) if body else client.get(path, **how)
-    except openai.APIStatusError as error:
-        reply = error.response
-        raise error_for(server, reply.status_code, reply.text, reply.headers.get("retry-after", "")) from None
-    except (openai.APIConnectionError, json.JSONDecodeError) as error:
-        if type(error.__cause__).__name__ in _NEVER_ARRIVED:
-            message = _("The server of model “%(name)s” cannot be reached. Check its address, and that it is running.")
-            raise TryLater(message % {"name": server.name}) from None
-        if isinstance(error, openai.APITimeoutError):
-            raise Unanswered(
-                _("The model did not answer within %(seconds)g s.") % {"seconds": server.timeout}
-            ) from None
+        reply, data = _exchange(server, base_url.rstrip("/") + path, body)
+    except _NEVER_ARRIVED:
+        message = _("The server of model “%(name)s” cannot be reached. Check its address, and that it is running.")
+        raise TryLater(message % {"name": server.name}) from None
+    except httpx2.TimeoutException:
+        raise Unanswered(_("The model did not answer within %(seconds)g s.") % {"seconds": server.timeout}) from None
+    except httpx2.HTTPError:
+        raise Unanswered(_("The server closed the connection before it answered.")) from None
+    if not reply.is_success:
+        raise error_for(server, reply.status_code, data.decode(errors="replace"), reply.headers.get("retry-after", ""))
+    if data.lstrip()[:1] not in (b"{", b""):
+        raise Transient(_("The reply does not come from a model's server. Check the model's address."))
+    try:
+        return json.loads(data)
+    except ValueError:
         raise Unanswered(_("The server closed the connection before it answered.")) from None

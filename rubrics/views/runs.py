@@ -68,7 +68,7 @@ def rubrics_page(request: HttpRequest, member: Member) -> HttpResponse:
 def writer_card(request: HttpRequest, member: Member) -> HttpResponse:
     """The card refreshes itself from here. Once the run is over, the whole page has news."""
     status = runs.rubric_status(member.study)
-    if not status.busy:
+    if not status.may_move:
         return HttpResponse(headers={"HX-Refresh": "true"})
     return render(request, "parts/run.html", {"status": status, "worker_alive": worker_alive()})
 
@@ -77,7 +77,7 @@ def writer_card(request: HttpRequest, member: Member) -> HttpResponse:
 def steer_writer(request: HttpRequest, member: Member, action: Action) -> HttpResponse:
     if action == "delete":
         raise Http404
-    runs.steer_writer(member.study, member, action, budget_for(action, request))
+    runs.steer_writer(member.study, member, action, budget_for(action, request, runs.latest_run(member.study)))
     return redirect("rubrics", member.study.slug)
 
 

@@ -31,6 +31,7 @@ function rest(message, again) {
 }
 
 function show(reply) {
+  if (reply.go_to) return location.assign(reply.go_to);
   draft?.close();
   clearTimeout(retryTimer);
   // A question about the last pair must not be answered for this one.
@@ -214,7 +215,7 @@ async function skip() {
   const given = await ask("skip");
   if (!given) return;
   if (draft.unsent) await draft.sync(); // The draft stays with a skipped pair.
-  const reply = await send("skip", { cause: given.cause, note: given.text });
+  const reply = await send("skip", { cause: given.cause, note: given.text, active_seconds: draft.active });
   if (isOver(reply)) await reconcile(false);
   else if (!reply.ok) form.complain(reply.message);
 }

@@ -13,6 +13,7 @@ class Role(models.TextChoices):
     ANNOTATOR = "annotator", _("annotator")
     ADJUDICATOR = "adjudicator", _("adjudicator")
     OWNER = "owner", _("owner")
+    VIEWER = "viewer", _("viewer")
     IMPORTED = "imported", _("imported rater")
     MODEL = "model", _("model")
 
@@ -29,7 +30,7 @@ class Standing(models.TextChoices):
 class Member(models.Model):
     """A person in a study, or the name behind imported votes. `user` is empty until an invitation is accepted."""
 
-    ROLES = (Role.ANNOTATOR, Role.ADJUDICATOR, Role.OWNER)
+    ROLES = (Role.ANNOTATOR, Role.ADJUDICATOR, Role.VIEWER, Role.OWNER)
     WORKING = (Standing.NEW, Standing.ACTIVE)
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="members")
@@ -37,6 +38,11 @@ class Member(models.Model):
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="memberships")
     invitation = models.ForeignKey(Link, models.SET_NULL, null=True, related_name="members")
     name = models.CharField(max_length=254, help_text="An email address, or the name in an imported file.")
+    full_name = models.CharField(max_length=100, blank=True, help_text="As an owner gave it.")
+    vendor_id = models.CharField(max_length=64, blank=True, help_text="Of a recruit, who came by the open link.")
+    vouched_by = models.ForeignKey(
+        User, models.SET_NULL, null=True, related_name="+", help_text="Whose link their account accepted."
+    )
     pseudonym = models.CharField(max_length=254)
     role = models.CharField(max_length=12, choices=Role)
     languages = JSONField(default=list, help_text="Empty for any.")
@@ -48,6 +54,10 @@ class Member(models.Model):
     )
     added_at = models.DateTimeField(default=timezone.now)
     guidelines_read = models.IntegerField(default=0)
+    entered = models.IntegerField(
+        default=0, help_text="The entry version that they last passed. -1 if they must again."
+    )
+    withdrew = models.BooleanField(default=False, help_text="Their consent, and with it their votes.")
 
     # Derived from their votes, and kept here so that serving a pair need not count them.
     standing = models.CharField(max_length=12, choices=Standing, default=Standing.NEW)
@@ -64,18 +74,38 @@ class Member(models.Model):
     cursor = models.BigIntegerField(default=0, help_text="No started pair with a turn up to this is theirs to take.")
 
     class Meta:
+        indexes = [models.Index(fields=["vendor_id"], name="member_by_vendor_id")]
         constraints = [
             models.UniqueConstraint(fields=["user", "study"], name="member_once"),
             models.UniqueConstraint(fields=["study", "pseudonym"], name="pseudonym_once"),
             models.UniqueConstraint(
                 fields=["study", "name"],
-                condition=Q(role__in=["annotator", "adjudicator", "owner"]),
+                condition=Q(role__in=["annotator", "adjudicator", "viewer", "owner"]),
                 name="invited_once",
             ),
         ]
 
     def __str__(self) -> str:
-        return self.name
+        return self.full_name or (self.user and self.user.name) or self.address
+
+    @property
+    def address(self) -> str:
+        """By which an owner reaches and pays them."""
+        return self.vendor_id or self.name
+
+    @property
+    def has_no_account(self) -> bool:
+        """None that another study could depend on, so an owner may erase them."""
+        return bool(self.vendor_id) or (self.user_id is None and self.name != self.pseudonym)
+
+    @property
+    def is_viewer(self) -> bool:
+        return self.role == Role.VIEWER and not self.manages
+
+    @property
+    def must_enter(self) -> bool:
+        """Whether consent, the questionnaire or the comprehension check stands between them and their next pair."""
+        return self.entered < self.study.entry_version and not self.is_owner
 
     @property
     def is_owner(self) -> bool:

@@ -27,6 +27,7 @@ class Study(models.Model):
     protocol_json = models.TextField()
     protocol_version = models.IntegerField(default=1)
     guidelines_version = models.IntegerField(default=1)
+    entry_version = models.IntegerField(default=0, help_text="Of the consent that its workers must have given, if any.")
     systems = JSONField(default=list)
     former_systems = JSONField(default=list, help_text="Names from before a renaming, which reports may still use.")
     keep_notes = models.BooleanField(default=False, help_text="Reports are shown with their working notes.")

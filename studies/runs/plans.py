@@ -106,6 +106,10 @@ class Plan(ABC, Generic[Chosen, About]):
         """For a run that has never had anything to do."""
         return ""
 
+    def waits_for(self) -> str:
+        """Which run has to go before the subjects that are `waiting`."""
+        return ""
+
     def obstacle(self) -> str:
         """Why subjects that are `waiting` would wait for ever."""
         return ""

@@ -11,7 +11,7 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.utils.translation import gettext as _
 
 from pairmark.jobs import queue, spending
-from pairmark.jobs.models import Run
+from pairmark.jobs.models import Job, Run
 from pairmark.jobs.waiting import Wait, wait_of
 from pairmark.llm import catalog
 from pairmark.llm.models import Call
@@ -74,7 +74,8 @@ class Status:
     @property
     def may_move(self) -> bool:
         """By itself, so that its card should keep looking."""
-        return self.busy or (bool(self.waiting) and self.is_running)
+        is_winding_down = bool(self.progress.left) and self.run.jobs.filter(state=Job.State.RUNNING).exists()
+        return self.busy or (bool(self.waiting) and self.is_running) or is_winding_down
 
     @property
     def startable(self) -> bool:
@@ -116,6 +117,8 @@ class Status:
 
     @property
     def why_idle(self) -> str:
+        if self.waiting and not self.obstacle:
+            return self.plan.waits_for()
         return "" if self.missing or self.progress.total or not self.model else self.plan.why_idle()
 
     @property

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy
 from pairmark.editing import TextField
 from pairmark.errors import UserError
 from pairmark.forms import valid
+from pairmark.jobs.models import Run
 from pairmark.jobs.queue import worker_alive
 from pairmark.llm import catalog
 from studies.access import OWNERS, action_for, back, page_for
@@ -22,10 +23,16 @@ class NewRunForm(forms.Form):
 
 class BudgetForm(forms.Form):
     budget = forms.FloatField(label=gettext_lazy("Budget"), required=False, min_value=0, max_value=MOST_BUDGET)
+    shown = forms.FloatField(required=False)
 
 
-def budget_for(action: Action, request: HttpRequest) -> float | None:
-    return valid(BudgetForm(request.POST))["budget"] if action == "start" else None
+def budget_for(action: Action, request: HttpRequest, run: Run | None) -> float | None:
+    """A box that was left as it was keeps the stored budget, which another tab may have set since."""
+    if action != "start":
+        return None
+    given = valid(BudgetForm(request.POST))
+    is_untouched = "shown" in request.POST and given["budget"] == given["shown"]
+    return run.budget if run and is_untouched else given["budget"]
 
 
 @page_for(OWNERS)
@@ -38,7 +45,7 @@ def run_card(request: HttpRequest, member: Member, public_id: str) -> HttpRespon
 @action_for(OWNERS)
 def steer_run(request: HttpRequest, member: Member, public_id: str, action: Action) -> HttpResponse:
     run = get_object_or_404(named_runs(member.study), public_id=public_id)
-    budget = budget_for(action, request)
+    budget = budget_for(action, request, run)
     if action == "start":
         go_on_with(run, valid(NewRunForm(request.POST))["model"] or run.model)
     steer(member.study, member, run, action, budget)

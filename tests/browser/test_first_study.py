@@ -90,7 +90,7 @@ def test_from_the_first_account_link_to_the_downloaded_export(stage):
 
     go(owner, "Team")
     owner.get_by_label("Email addresses").fill("ann@example.org\nbo@example.org\ncy@example.org")
-    owner.get_by_role("button", name="Make links").click()
+    owner.get_by_role("button", name="Invite").click()
     expect(owner.locator(".invitation")).to_have_count(3)
     for invitation, word in zip(owner.locator(".invitation").all(), ("Beta", "Alpha", "Beta"), strict=True):
         page = stage.visitor()

@@ -3,7 +3,7 @@
 import pytest
 from pydantic import BaseModel
 
-from pairmark.errors import StopRun, TryLater, UserError
+from pairmark.errors import StopRun, TryLater, Unusable, UserError
 from pairmark.llm import catalog
 from pairmark.llm.asking import Meter, Question, ask
 from pairmark.llm.failures import Transient
@@ -111,6 +111,36 @@ def test_a_reply_that_did_not_end_normally_is_the_servers_failure(model, provide
     model.script = [{"finish": ending}] * 4
     with pytest.raises(Transient, match="broke off"):
         ping()
+
+
+@pytest.mark.parametrize("choice", [{"finish_reason": "length"}, {"finish_reason": "content_filter: PROHIBITED"}])
+def test_a_reply_without_a_message_is_charged(model, choice):
+    model.script = [
+        {"status": 200, "body": {"choices": [choice], "usage": {"prompt_tokens": 9, "total_tokens": 99}}}
+    ] * 3
+    with pytest.raises(Unusable):
+        ping(till=(till := Till()))
+    assert till.usage.total == 99 * len(model.requests)
+
+
+def test_content_in_parts_is_read(model):
+    parts = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": '{"ok": true}'}]
+    model.script = [{"status": 200, "body": {"choices": [{"message": {"content": parts}, "finish_reason": "stop"}]}}]
+    assert ping().value.ok and len(model.requests) == 1
+
+
+def test_blank_lines_do_not_keep_a_call_open_for_ever(model):
+    model.script = [{"drip": 30}] * 2
+    with pytest.raises(Transient, match="did not answer within"):
+        ping(timeout=0.3)
+
+
+@every_provider
+def test_a_redirect_is_not_followed(model, provider):
+    model.script = [error(307, "Moved.", headers={"Location": f"{model.url}/elsewhere"})]
+    with pytest.raises(StopRun, match="its address is wrong"):
+        ping()
+    assert len(model.requests) == 1
 
 
 def test_an_error_inside_a_200_is_quoted(model):

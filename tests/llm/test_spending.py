@@ -55,6 +55,15 @@ def test_a_budget_in_tokens_does_not_become_money_when_prices_are_added(serving,
     assert start(owner, run)["state"] == "paused" and billed(server) <= 25_000
 
 
+def test_start_in_a_stale_tab_does_not_lift_the_budget(serving, labelled):
+    server, owner = serving(Provider), labelled(6)
+    run = start(owner, owner.send("post", "judges"), budget=25_000)
+    owner.post(f"runs/{run['id']}/start/", budget="", shown="")
+    assert Run.objects.get().budget == 25_000
+    owner.post(f"runs/{run['id']}/start/", budget="", shown="25000")
+    assert Run.objects.get().budget is None and billed(server) <= 25_000
+
+
 def test_a_study_stops_at_its_cap_until_an_admin_raises_it(serving, labelled):
     server, owner, other = serving(Gemini, study_cap=25_000), labelled(4), labelled(1, "other")
     run = owner.start("judges")

@@ -185,7 +185,9 @@ class OpenRouter(Provider):
         {"finish": "error", "content": "It broke o"},
     )
     out_of_credit = error(402, "Insufficient credits.", code=402)
-    moderated = error(403, "This model requires moderation. Your input was flagged.", code=403)
+    moderated = error(
+        403, "This model requires moderation. ", code=403, metadata={"flagged_input": "My credit balance?"}
+    )
 
     def listing(self):
         return {"data": [{"id": "m", "pricing": {"prompt": "0.000003", "completion": "0.000015"}}]}

@@ -108,7 +108,7 @@ class StandIn(ThreadingHTTPServer):
     """`script` holds what the next requests get, in order; after that, every reply is sensible.
 
     An entry may set `content`, `status`, `body`, `headers`, `finish`, `refusal`, `prompt_tokens`, `fingerprint`
-    and `delay`. `billed` has the tokens in, out and from the cache of each request that got as far as the model.
+    `delay` and `drip`. `billed` has the tokens in, out and from the cache of each request that got as far as the model.
     """
 
     request_queue_size = 256
@@ -204,12 +204,15 @@ class _Handler(BaseHTTPRequestHandler):
             server.in_flight -= 1
             if "status" not in plan:
                 server.after_answering(body)
-        return self.answer(status, reply, plan.get("headers"))
+        return self.answer(status, reply, plan.get("headers"), plan.get("drip", 0))
 
-    def answer(self, status, body, headers=None):
-        data = json.dumps(body).encode()
+    def answer(self, status, body, headers=None, blank_lines=0):
+        data = b"\n" * blank_lines + json.dumps(body).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **(headers or {})}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(data)
+        for _line in range(blank_lines):
+            self.wfile.write(b"\n")
+            time.sleep(0.1)
+        self.wfile.write(data[blank_lines:])

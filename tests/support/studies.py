@@ -12,6 +12,7 @@ from exchange.reading import InputFile
 from pairmark.accounts.tokens import issue_token
 from pairmark.jobs import running, scheduler
 from pairmark.jobs.models import Job
+from people import recruiting
 from studies import membership
 from studies.creation import create_study
 from studies.dimension_rows import COLUMNS
@@ -166,6 +167,23 @@ class Person:
         reply = self.act(assignment, "vote", **{"choice": side_of(assignment, report), "reason": "Because."} | body)
         assert reply.status_code == 200, reply.content
         return assignment | reply.json()
+
+
+def open_link(study, **settings):
+    """Turns it on, and returns its path."""
+    usual = {"is_on": True, "places": 9, "pairs_each": 2, "done_code": "DONE", "screened_out_code": "OUT"}
+    recruiting.set_link(study, None, recruiting.LinkSettings(**usual | settings))
+    return f"/take-part/{recruiting.link_of(study).secret}/"
+
+
+class Recruit(Person):
+    """They have only their browser, which the workspace's calls go through too."""
+
+    def __init__(self, study, vendor_id="5f01", submission="", **settings):
+        self.study, self.slug, self.api = study, study.slug, Client()
+        self.api.post(f"{open_link(study, **settings)}?PROLIFIC_PID={vendor_id}&SESSION_ID={submission}", follow=True)
+        self._member = study.members.get(vendor_id=vendor_id)
+        self.user = self._member.user
 
 
 def people(study, count, role="annotator"):

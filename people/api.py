@@ -1,0 +1,106 @@
+"""Recruiting and pay."""
+
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from pydantic import Field
+
+from annotation.team_table import people_of
+from pairmark.web import absolute
+from people import entry, pay, recruiting
+from people.entry import Terms
+from people.erasing import erase_as_owner
+from people.pay import RateCard
+from people.recruiting import LinkSettings
+from people.views.paying import Asked, bonus_list
+from studies.endpoints import Out, call
+from studies.models import Member
+
+
+class LinkOut(LinkSettings):
+    url: str | None = Field(description="Null until it is saved for the first time.")
+    taken: int
+
+
+class PartOut(Out):
+    done: int
+    hours: float
+    pay: str
+
+
+class EarningsOut(Out):
+    name: str
+    address: str = Field(description="Or a recruit's id.")
+    currency: str
+    parts: dict[str, PartOut] = Field(description="By calibration, votes, rulings and gold.")
+    total: str
+    hourly: str | None
+
+
+class PayOut(Out):
+    people: list[EarningsOut]
+    without_rates: list[str] = Field(description="Studies whose work is counted, and earns nothing.")
+
+
+@call("get")
+def get_open_link(member: Member) -> LinkOut:
+    """Read the open link's settings"""
+    link, taken = recruiting.link_of(member.study), recruiting.recruits(member.study).count()
+    url = absolute(reverse("arrive", args=[link.secret])) if link.pk else None
+    return LinkOut(**dict(LinkSettings.model_validate(link)), url=url, taken=taken)
+
+
+@call("put", LinkSettings)
+def set_open_link(member: Member, given: LinkSettings) -> None:
+    """Turn the open link on or off, and set its places, pairs and codes"""
+    recruiting.set_link(member.study, member, given)
+
+
+@call("get")
+def get_terms(member: Member) -> Terms:
+    """Read the consent text, the questionnaire and the comprehension check"""
+    return entry.terms_of(member.study)
+
+
+@call("put", Terms)
+def set_terms(member: Member, given: Terms) -> None:
+    """Replace them with a new version"""
+    entry.set_terms(member.study, member, given)
+
+
+@call("put", RateCard, when_archived=True)
+def set_rates(member: Member, given: RateCard) -> None:
+    """Set the rates, which apply to past work too"""
+    pay.set_rates(member.study, member, given)
+
+
+def _earnings(each: pay.Earnings) -> EarningsOut:
+    return EarningsOut(
+        name=str(each.person),
+        address=each.person.address,
+        currency=each.currency,
+        parts={task: PartOut(done=work.done, hours=work.hours, pay=str(amount)) for task, work, amount in each.parts},
+        total=str(each.total),
+        hourly=None if each.hourly is None else str(each.hourly),
+    )
+
+
+@call("get", Asked, costly=True)
+def get_pay(member: Member, asked: Asked) -> PayOut:
+    """Read what each person has earned"""
+    found = asked.payroll_for(member)
+    return PayOut(people=list(map(_earnings, found.people)), without_rates=[each.slug for each in found.without_rates])
+
+
+@call("get", Asked, costly=True)
+def download_bonuses(member: Member, asked: Asked) -> HttpResponseBase:
+    """Download Prolific's bonus list"""
+    response = bonus_list(asked, member)
+    response["Content-Type"] = "application/octet-stream"
+    return response
+
+
+@call("post", when_archived=True)
+def erase_member(member: Member, public_id: str) -> None:
+    """Erase a recruit, or someone who never joined"""
+    erase_as_owner(get_object_or_404(people_of(member.study), public_id=public_id), member)

@@ -1,0 +1,143 @@
+"""What each person has earned, at each study's present rates."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Annotated, Literal, NamedTuple
+
+from django.utils.translation import gettext as _
+from pydantic import BaseModel, ConfigDict, Field
+
+from annotation.models import Task
+from annotation.team_table import people_of
+from annotation.work_report import Period, Work, work_by_task
+from pairmark.errors import UserError
+from pairmark.text import Text
+from people.models import Rates
+from studies.events import Code, record
+from studies.models import Member, Study
+
+Amount = Annotated[Decimal, Field(ge=0, le=10**6, decimal_places=4)]
+
+
+class RateCard(BaseModel):
+    """An amount that is left out is that of `votes`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    unit: Literal["piece", "hour"] = "piece"
+    currency: Text = Field("", max_length=8)
+    votes: Amount
+    calibration: Amount | None = None
+    rulings: Amount | None = None
+    gold: Amount | None = None
+
+    def pay_for(self, task: Task, work: Work) -> Decimal:
+        rate = self.votes if (own := getattr(self, task.value)) is None else own
+        return rate * (work.done if self.unit == Rates.Unit.PIECE else Decimal(f"{work.active_seconds:.3f}") / 3600)
+
+
+def rates_of(study: Study) -> RateCard | None:
+    rates = Rates.objects.filter(study=study).first()
+    return RateCard(unit=rates.unit, currency=rates.currency, **rates.amounts) if rates else None
+
+
+def set_rates(study: Study, actor: Member | None, card: RateCard) -> None:
+    amounts = card.model_dump(mode="json", include=set(Task.values), exclude_none=True)
+    with study.writing():
+        stored = {"unit": card.unit, "currency": card.currency.strip().upper(), "amounts": amounts}
+        Rates.objects.update_or_create(study=study, defaults=stored)
+        detail = ", ".join(f"{task}: {amount}" for task, amount in amounts.items())
+        record(study, actor, Code.RATES_CHANGED, f"{detail} {stored['currency']} / {card.unit}")
+
+
+def copy_rates(source: Study, study: Study, actor: Member | None) -> None:
+    if card := rates_of(source):
+        set_rates(study, actor, card)
+
+
+def _in_cents(amount: Decimal) -> Decimal:
+    return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+
+class Part(NamedTuple):
+    task: Task
+    work: Work
+    amount: Decimal
+
+
+@dataclass
+class Earnings:
+    """One person's, in one currency."""
+
+    person: Member
+    currency: str
+    work: defaultdict[Task, Work] = field(default_factory=lambda: defaultdict(Work))
+    unrounded: defaultdict[Task, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
+
+    @property
+    def parts(self) -> list[Part]:
+        return [Part(task, self.work[task], _in_cents(self.unrounded[task])) for task in Task]
+
+    @property
+    def total(self) -> Decimal:
+        """Of the rounded parts, so that the table adds up."""
+        return sum((part.amount for part in self.parts), Decimal(0))
+
+    @property
+    def all_work(self) -> Work:
+        return sum(self.work.values(), Work())
+
+    @property
+    def hourly(self) -> Decimal | None:
+        return _in_cents(self.total / Decimal(self.all_work.hours)) if self.all_work.active_seconds >= 1 else None
+
+
+class Payroll(NamedTuple):
+    people: list[Earnings]
+    without_rates: list[Study]
+    """Their work is listed under no currency, and earns nothing."""
+
+    @property
+    def totals(self) -> list[tuple[str, Decimal]]:
+        by_currency: defaultdict[str, Decimal] = defaultdict(Decimal)
+        for each in self.people:
+            by_currency[each.currency] += each.total
+        return [(currency, total) for currency, total in by_currency.items() if total]
+
+
+def payroll(studies: Iterable[Study], period: Period) -> Payroll:
+    earnings: dict[tuple[str, str], Earnings] = {}
+    without_rates = []
+    for study in dict.fromkeys(studies):
+        card, people = rates_of(study), people_of(study)
+        work, currency = work_by_task(people, period), card.currency if card else ""
+        if work and not card:
+            without_rates.append(study)
+        for person in (each for each in people.select_related("user") if each.pk in work):
+            theirs = earnings.setdefault((person.address, currency), Earnings(person, currency))
+            for task, done in work[person.pk].items():
+                theirs.work[task] += done
+                theirs.unrounded[task] += card.pay_for(task, done) if card else 0
+    return Payroll(
+        sorted(earnings.values(), key=lambda each: (str(each.person).casefold(), each.currency)), without_rates
+    )
+
+
+def pay_rows(people: Iterable[Earnings]) -> Iterator[list[object]]:
+    by_task = [f"{task}{column}" for task in Task.values for column in ("", "_hours", "_pay")]
+    yield ["name", "address", *by_task, "skips", "too_fast", "hours", "total", "currency", "hourly"]
+    for each in people:
+        parts = [cell for part in each.parts for cell in (part.work.done, round(part.work.hours, 4), part.amount)]
+        work = each.all_work
+        totals = [work.skips, work.too_fast, round(work.hours, 4), each.total, each.currency, each.hourly]
+        yield [str(each.person), each.person.address, *parts, *totals]
+
+
+def bonus_rows(people: Iterable[Earnings], already_paid: Decimal) -> list[tuple[str, Decimal]]:
+    """Prolific's list: each recruit's id, and what they have earned beyond the reward for the submission."""
+    owed = [each for each in people if each.person.vendor_id and each.total > already_paid]
+    if len({each.currency for each in owed}) > 1:
+        raise UserError(_("A bonus list has one currency, and these studies have several. Take one study at a time."))
+    return [(each.person.vendor_id, _in_cents(each.total - already_paid)) for each in owed]

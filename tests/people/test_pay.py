@@ -1,0 +1,107 @@
+"""Pay and the work report, against sums done by hand."""
+
+import csv
+import io
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from django.db.models import F
+
+from adjudication.models import Vote
+from annotation.models import Assignment, Effort
+from pairmark.accounts.models import User
+from tests.support.studies import Person, Recruit, make_study, side_of
+
+pytestmark = pytest.mark.django_db
+
+
+def opened(person, **lane):
+    """Their next pair, as if it had been open for half an hour."""
+    shown = person.next(**lane)
+    Assignment.objects.filter(public_id=shown["id"]).update(opened_at=F("opened_at") - timedelta(minutes=30))
+    return shown
+
+
+def table(reply):
+    return list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"))))
+
+
+@pytest.fixture
+def owner():
+    """Ann: 2 calibration pairs of 5 min, 2 votes of 10, a skip of 3 and a correction of 1. Judy: a ruling of 12."""
+    study = make_study(3, gold=3, calibration_pairs=2, seed_rate=0, votes_per_pair=2)
+    owner, ann, bob = Person(study, "own", "owner"), Person(study, "ann"), Person(study, "bob", "owner")
+    for seconds in (300, 300, 600):
+        ann.vote("a", opened(ann), active_seconds=seconds)
+    ann.act(opened(ann), "skip", active_seconds=180)
+    last = ann.vote("a", opened(ann), active_seconds=600)
+    Vote.objects.update(cast_at=F("cast_at") - timedelta(minutes=2))
+    ann.vote("b", last, corrects=last["vote"]["id"], active_seconds=60)
+    bob.vote("b", opened(bob), active_seconds=0)
+    judy = Person(study, "judy", "adjudicator")
+    shown = opened(judy, lane="ruling")
+    judy.act(shown, "ruling", choice=side_of(shown, "a"), reason="So.", active_seconds=720)
+    owner.judy = judy
+    return owner
+
+
+def earned(owner, **asked):
+    return {each["address"].partition("@")[0]: each for each in owner.send("get", "pay", **asked)["people"]}
+
+
+def test_by_the_pair(owner):
+    owner.post("pay/", unit="piece", currency="usd", votes="4.50", calibration="1.25", rulings="7")
+    ann, judy = earned(owner)["ann"], earned(owner)["judy"]
+    assert {task: (part["done"], part["pay"]) for task, part in ann["parts"].items()} == {
+        "calibration": (2, "2.50"),
+        "votes": (2, "9.00"),
+        "rulings": (0, "0.00"),
+        "gold": (0, "0.00"),
+    }
+    assert (ann["total"], ann["hourly"], ann["currency"]) == ("11.50", "20.29", "USD"), "11.50 in 34 minutes"
+    assert (judy["total"], judy["hourly"]) == ("7.00", "35.00")
+    assert [row["total"] for row in table(owner.get("pay/table.csv"))] == ["11.50", "4.50", "7.00"]
+    assert owner.judy.get().context["rulings"] == owner.judy.get().context["today"] == 1
+
+
+def test_by_the_hour_across_the_owners_studies_and_no_others(owner):
+    owner.send("put", "rates", unit="hour", votes=30, rulings=50)
+    for slug, boss in (("second", "own"), ("third", "stranger")):
+        study = make_study(2, slug=slug)
+        Person(study, boss, "owner").send("put", "rates", votes=2)
+        Person(study, "ann").vote()
+    assert [earned(owner)[name]["total"] for name in ("ann", "judy")] == ["17.00", "10.00"]
+    assert earned(owner, studies="all")["ann"]["total"] == "19.00"
+
+
+def test_gold_labelling_is_paid_and_a_study_without_rates_says_so():
+    owner = Person(make_study(2), "own", "owner")
+    owner.vote("a", opened(owner, lane="gold"), active_seconds=360)
+    assert earned(owner)["own"]["parts"]["gold"] == {"done": 1, "hours": 0.1, "pay": "0.00"}
+    assert "until its study has rates" in owner.get("pay/").text
+
+
+def test_a_period_and_its_days_are_those_of_the_statistics(owner):
+    late = datetime(2027, 1, 31, 17, tzinfo=UTC)
+    Vote.objects.filter(purpose="calibration").update(cast_at=late - timedelta(hours=2))
+    Vote.objects.filter(purpose="label").update(cast_at=late)
+    Effort.objects.update(at=late)
+    User.objects.filter(pk=owner.user.pk).update(time_zone="Asia/Shanghai")
+    rows = table(owner.get("team/work.csv?since=2027-02-01&until=2027-02-01"))
+    assert [(row["day"], row["votes"], row["rulings"], row["skips"], row["active_minutes"]) for row in rows] == [
+        ("2027-02-01", "2", "0", "1", "24.0"),
+        ("2027-02-01", "1", "0", "0", "0.0"),
+        ("2027-02-01", "0", "1", "0", "12.0"),
+    ]
+    assert [each["votes"] for each in owner.send("get", "stats", since="2027-02-01")["annotators"]] == [2, 1]
+    assert list(earned(owner, until="2027-01-31")) == ["ann"]
+
+
+def test_the_bonus_list_has_recruits_ids_and_what_they_earned_beyond_the_reward():
+    owner = Person(make_study(4), "own", "owner")
+    owner.send("put", "rates", votes="2.5")
+    Recruit(owner.study, "5f01").work()
+    Recruit(owner.study, "5f02").vote()
+    Person(owner.study, "ann").work()
+    assert owner.get("pay/bonuses.txt").text.split() == ["5f01,5.00", "5f02,2.50"]
+    assert owner.get("pay/bonuses.txt?already_paid=3").text.split() == ["5f01,2.00"]
