@@ -123,7 +123,7 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
     figure = keep(study, b"A picture.", "webp")
     Report.objects.update(extras={"figures": {"chart.png": [figure, 99, 99]}, "original": [figure, "1.md"]})
     objects |= dict.fromkeys(["original", "show"], pair.a_id)
-    ruling = rule(team["owner"].member, study.tallies.last(), "discard", Judgement(reason="Because."))
+    ruling = rule(team["owner"].member, study.tallies.filter(label="").last(), "discard", Judgement(reason="Because."))
     objects |= dict.fromkeys(["pause", "hold", "reinstate", "retrain", "count", "remove"], objects["member"])
     by_name = {"undo-ruling": ruling.pk, "api-undo-rulings": ruling.public_id, "undo-batch": pair.batch_id}
     by_name |= {"undo-decision": objects["member"], "revoke-token": 0, "rename-batch": pair.batch_id}

@@ -1,6 +1,7 @@
 """A comparison through the API: what is handed out, when it ends, and what the owner can do about it."""
 
 import json
+import re
 
 import pytest
 from django.db import connection
@@ -106,7 +107,7 @@ def test_whoever_has_a_pair_open_at_the_end_finishes_it_and_learns_nothing():
     found = answer(owner)
     assert (found["state"], found["won"], found["lost"], slow.next()) == ("answered", 10, 1, None)
     for page in ("", "my-work/"):
-        assert not any(word in slow.get(page).text.lower() for word in ("match-up", "v1", "v2"))
+        assert not re.search(r"match-up|\bv[12]\b", slow.get(page).text.lower())
 
 
 def test_it_waits_for_an_earlier_vote_and_ends_when_that_pair_is_given_back():

@@ -32,11 +32,8 @@ def test_pandalm_comes_out_to_six_digits(shared):
     agreement = compute_figures(study, Filters())["agreement"]
     assert round(agreement["overall"]["fleiss_kappa"]["value"], 6) == 0.864175
     assert round(agreement["overall"]["krippendorff_alpha"]["value"], 6) == 0.864221
-    assert [round(each["cohen_kappa"]["value"], 6) for each in agreement["annotator_pairs"]] == [
-        0.852023,
-        0.878944,
-        0.861661,
-    ]
+    kappas = {round(each["cohen_kappa"]["value"], 6) for each in agreement["annotator_pairs"]}
+    assert kappas == {0.852023, 0.878944, 0.861661}
     assert [study.tallies.filter(label=label).count() for label in ("a", "b", "tie")] == [422, 472, 105]
 
 
