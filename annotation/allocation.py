@@ -135,7 +135,8 @@ def _nothing_to_do(member: Member, left_to_others: bool) -> Idle:
     if not Tally.objects.of(member.study).exists():
         return Idle("waiting", _("The study has no pairs yet."))
     making = Job.objects.filter(scope=member.study.scope, kind__in=with_trait(Trait.MAKES_PAIRS), finished_at=None)
-    if left_to_others or queue.more_may_come(member) or making.exists():
+    can_wait = not (member.vendor_id and member.done)  # A recruit's submission would time out meanwhile.
+    if can_wait and (left_to_others or queue.more_may_come(member) or making.exists()):
         return Idle("waiting", _("The remaining pairs are being prepared or are with other people. Try again soon."))
     return Idle("done", _("There are no more pairs for you. Thank you."))
 

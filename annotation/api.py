@@ -21,9 +21,10 @@ from annotation.threads import as_its_annotator_reads, leave_note
 from annotation.voting import cast_vote
 from pairmark import rows
 from pairmark.accounts.models import User
+from pairmark.wire.base import Out
 from studies.access import ADJUDICATORS, OWNERS, WORKERS
 from studies.attachments import figure_file, figure_names
-from studies.endpoints import Out, call
+from studies.endpoints import call
 from studies.models import Member, Pair
 
 LANE_ROLES = {Lane.WORK: WORKERS, Lane.RULING: ADJUDICATORS, Lane.PRACTICE: OWNERS, Lane.GOLD: OWNERS}

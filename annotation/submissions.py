@@ -55,6 +55,8 @@ class Decision(Final):
 
 def check_open(assignment: Assignment, revision: int | None = None) -> None:
     """Call inside `writing`, before a first vote, ruling or skip."""
+    if assignment.member.withdrew:
+        raise Conflict(_("You have withdrawn your consent, and your votes no longer count."))
     if assignment.state == Assignment.State.SKIPPED:
         raise Conflict(_("You skipped this pair."))
     if assignment.state != Assignment.State.OPEN:

@@ -9,9 +9,16 @@ from adjudication.models import Purpose
 from annotation.models import Assignment, Note
 from pairmark.errors import UserError
 from studies.models import Member
+from studies.naming_people import as_words, names_of
 
 MOST_NOTES = 50
-_SAYS_SEED = re.compile(r"\b(?:seed|gold|known answer)s?\b|暗题|基准题|已知答案", re.I)
+_SEED_WORDS = as_words(["seed", "seeds", "gold"])
+_SAYS_SEED = re.compile(
+    r"(?:known|correct|right) answer|(?:seed|gold) ?(?:pair|question|answer|item|题)|(?:was|is|'s) a seed\W*$"
+    r"|暗题|基准题|金标准题|(?:已知|标准|正确)答案",
+    re.I | re.M,
+)
+_IN_MANY_NAMES = {"system", "model", "report", "agent", "research", "deep", "open", "base", "new", "old", "final"}
 
 
 def _add(assignment: Assignment, text: str, kind: Note.Kind, author: Member | None = None) -> None:
@@ -29,17 +36,21 @@ def leave_note(assignment: Assignment, text: str, kind: Note.Kind = Note.Kind.NO
 
 def _giveaway_in(text: str, assignment: Assignment) -> str:
     """What a reply would reveal, as far as its words show it. A word that the pair itself uses reveals nothing."""
-    study, wording = assignment.study, assignment.pair.wording.casefold()
-    if study.without_systems(text, assignment.pair.query.text) != text:
+    study, wording = assignment.study, assignment.pair.wording
+
+    def telling(pattern: re.Pattern[str]) -> str:
+        return next((word for word in pattern.findall(text) if not as_words([word]).search(wording)), "")
+
+    parts = {part.lower() for system in study.systems for part in re.findall("[A-Za-z]{3,}", system)} - _IN_MANY_NAMES
+    if study.without_systems(text, assignment.pair.query.text) != text or telling(as_words(parts)):
         return _("It names a system. Write “Report 1” or “Report 2”.")
-    if assignment.purpose != Purpose.CALIBRATION:
-        for word in (each for each in _SAYS_SEED.findall(text) if each.casefold() not in wording):
-            return _("“%(word)s” would tell them which pairs have a known answer.") % {"word": word}
+    seed_word = said[0] if (said := _SAYS_SEED.search(text)) else telling(_SEED_WORDS)
+    if seed_word and assignment.purpose != Purpose.CALIBRATION:
+        return _("“%(word)s” would tell them which pairs have a known answer.") % {"word": seed_word}
     peers = study.members.filter(votes__tally__pair=assignment.pair_id).exclude(pk=assignment.member_id)
-    for name in {name for peer in peers.select_related("user") for name in (peer.pseudonym, peer.address, str(peer))}:
-        if len(name) > 2 and name.casefold() not in wording and re.search(rf"\b{re.escape(name)}\b", text, re.I):
-            return _("It names %(name)s, who voted on this pair too.") % {"name": name}
-    return ""
+    names = {name for peer in peers.select_related("user") for name in (peer.pseudonym, *names_of(peer))}
+    name = telling(as_words(names - names_of(assignment.member)))
+    return name and _("It names %(name)s, who voted on this pair too.") % {"name": name}
 
 
 def reply(owner: Member, assignment: Assignment, text: str) -> None:

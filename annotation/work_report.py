@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from django.db.models import Count, DateField, Q, QuerySet, Sum, Value
 from django.db.models.functions import Coalesce, Least, TruncDate
 from django.utils import timezone
-from pydantic import Field
+from django.utils.translation import gettext as _
+from pydantic import Field, model_validator
 
 from adjudication.models import Vote
 from annotation.efforts import TASKS
@@ -24,6 +25,12 @@ LONGEST_UNMEASURED = 3600.0
 class Period(Strict):
     since: date | None = Field(None, ge=date(2000, 1, 1), le=date(9000, 1, 1))
     until: date | None = Field(None, ge=date(2000, 1, 1), le=date(9000, 1, 1), description="The last day that counts.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError(_("The period ends before it begins."))
+        return self
 
     def holds(self, column: str) -> Q:
         def start_of(day: date) -> datetime:

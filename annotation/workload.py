@@ -92,7 +92,8 @@ def limit_reached(member: Member, now: datetime) -> Idle | None:
         return Idle("limit", _("You have skipped more pairs than this study allows."))
     if protocol.vote_budget and votes_spent(member.study) >= protocol.vote_budget:
         return Idle("limit", _("The study has used its budget of votes. Its owner can raise it."))
-    if member.day_ends_at and 0 < protocol.pairs_per_day <= done_today(member, now):
+    # A recruit's share is one sitting, which a vendor times.
+    if member.day_ends_at and not member.vendor_id and 0 < protocol.pairs_per_day <= done_today(member, now):
         return _until(member, member.day_ends_at, _("You have done today's pairs. Work resumes at %(time)s."))
     if protocol.hours_at_a_stretch and member.last_vote_at and member.stretch_began_at:
         worked = member.last_vote_at - member.stretch_began_at

@@ -13,6 +13,7 @@ NAMES = [
     "disturbed",
     "rows",
     "files",
+    "remote",
     "documents",
     "rubrics",
     "generate",

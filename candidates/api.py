@@ -6,13 +6,15 @@ from django.shortcuts import get_object_or_404
 from pydantic import BaseModel, Field
 
 from candidates import eligibility, screening
-from candidates.stages import Listed, Stages, Which, stage_counts, with_reports
+from candidates.stages import Listed, Which, stage_counts, with_reports
 from candidates.writing import SystemOptions, add_system
 from pairmark.text import Text
-from studies.endpoints import In, Out, Page, Paging, call, rows_of_page
+from pairmark.wire.base import In, Out, Page
+from pairmark.wire.files import Origin
+from pairmark.wire.runs import NewRun, RunStatus, Stages
+from studies.endpoints import Paging, call, rows_of_page
 from studies.models import Member
-from studies.models.content import Origin
-from studies.runs.api import NewRun, RunStatus, run_status
+from studies.runs.api import run_status
 
 
 class NewSystem(NewRun):

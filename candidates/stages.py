@@ -15,10 +15,11 @@ from candidates.models import QueryScreening
 from candidates.writing import TYPICAL_TOKENS, active_writers
 from pairmark.llm import catalog, tokens
 from pairmark.llm.usage import Usage
+from pairmark.wire.runs import Stages
 from rubrics.questions import typical_reply
 from studies import prompts
 from studies.models import Pair, Query, Report, Study, Tally
-from studies.runs.status import Forecast
+from studies.runs.status import Forecast, priced
 
 _DROPPED = Q(screening__use=Use.DROP)
 _IN_USE = Pair.objects.filter(tallies__main=True, tallies__withdrawn=False)
@@ -34,18 +35,6 @@ class Which(BaseModel):
         return eligibility.originals(study).filter(
             _SHOWN.get(self.show, Q()), Q() if self.batch is None else Q(batch=self.batch)
         )
-
-
-class Stages(BaseModel):
-    queries: int
-    queries_screened: int
-    dropped: int
-    rewritten: int
-    unpaired: int
-    reports: int
-    reports_screened: int
-    pairs: int
-    ready: int
 
 
 class Listed(NamedTuple):
@@ -99,4 +88,4 @@ def rubrics_to_come(study: Study) -> Forecast | None:
         if kind in kinds:
             sent += count * (tokens.estimate(prompts.instructions(study, kind)) + material) // len(kinds)
             replies += count * typical_reply(study, kind) // len(kinds)
-    return Forecast.of(Usage(sent, replies), model)
+    return priced(Usage(sent, replies), model)

@@ -19,9 +19,9 @@ from pairmark.llm.framing import prompt
 from pairmark.llm.usage import Usage
 from pairmark.saving import assign
 from pairmark.text import Text
+from pairmark.wire.files import Origin
 from studies import prompts
 from studies.models import Member, Query, Report, Study
-from studies.models.content import Origin
 from studies.runs.plans import Caller, OnQuery, Options, Plan
 from studies.runs.steering import add_run
 

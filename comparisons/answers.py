@@ -1,12 +1,9 @@
 """A match-up's answer, as pages, the API and `pairmark compare` give it."""
 
-import math
 from collections import Counter
-from typing import Literal, NotRequired
 
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
-from typing_extensions import TypedDict
 
 from adjudication.models import Purpose
 from annotation.stranded import stranded
@@ -16,50 +13,12 @@ from comparisons.rule import Finding
 from comparisons.sample import Range
 from pairmark.errors import UserError
 from pairmark.text import N_
+from pairmark.wire.comparing import Answer, More, Share
 from studies.models import MatchUp, State, Study
 from studies.narrowing import refuse_unknown
 from studies.outcomes import outcome_for
 
 MOST_LISTED = 200
-
-
-class Share(TypedDict):
-    value: float | None
-    low: float | None
-    high: float | None
-    n: int
-    why: NotRequired[str]
-
-
-class More(TypedDict):
-    """What asking for more precision would take, and the range that it is likely to give."""
-
-    step: int
-    votes: int
-    low: float
-    high: float
-
-
-class Answer(TypedDict):
-    """For the first of its `systems`. `win_rate` counts a tie as half, and its n is in queries."""
-
-    id: str
-    systems: list[str]
-    state: Literal["collecting", "answered", "no_clear_difference"]
-    winner: str | None
-    win_rate: Share
-    unflattered_win_rate: float | None
-    votes: int
-    votes_for_agreement: int
-    votes_imported: int
-    won: int
-    tied: int
-    lost: int
-    queries: int
-    goal: int | None
-    stopped: bool
-    uses_a_judge: bool
-    more: More | None
 
 
 def match_up_between(study: Study, one: str, other: str) -> MatchUp:
@@ -129,39 +88,6 @@ def latest_answers(study: Study, system: str = "") -> list[Answer]:
     return [answer_of(study, match_up) for match_up in theirs.order_by("-pk")[:MOST_LISTED]]
 
 
-def turned(answer: Answer, system: str) -> Share:
-    """Its win rate for either of its systems."""
-    rate = answer["win_rate"]
-    if system == answer["systems"][0] or rate["value"] is None or rate["low"] is None or rate["high"] is None:
-        return rate
-    return Share(value=1 - rate["value"], low=1 - rate["high"], high=1 - rate["low"], n=rate["n"])
-
-
 def stranded_pairs(study: Study, match_up: MatchUp) -> int:
     """How many of the pairs that it waits for nobody in the team can take."""
     return len(stranded(study, match_up.tallies.filter(state=State.OPEN)))
-
-
-def status(answer: Answer) -> str:
-    if answer["winner"]:
-        return _("%(system)s won") % {"system": answer["winner"]}
-    if answer["state"] == MatchUp.State.COLLECTING:
-        return _("Still open")
-    return _("Stopped") if answer["stopped"] else _("No clear difference")
-
-
-def sentence(answer: Answer) -> str:
-    """Such as "v12 beats v11: preferred on 68% of queries, 55 to 79%"."""
-    system, other = answer["systems"][:: -1 if answer["winner"] == answer["systems"][1] else 1]
-    rate, words = turned(answer, system), dict[str, object](status=status(answer), system=system, other=other)
-    if rate["value"] is None or rate["low"] is None or rate["high"] is None:
-        return _("%(system)s against %(other)s: no votes yet") % words
-    words |= {"value": round(100 * rate["value"]), "low": round(100 * rate["low"]), "high": round(100 * rate["high"])}
-    if not answer["winner"]:
-        return (
-            _("%(status)s: %(system)s is preferred to %(other)s on %(value)d%% of queries, %(low)s to %(high)d%%")
-            % words
-        )
-    if words["low"] == 50:  # It is above that, or there would be no winner.
-        words["low"] = math.ceil(1000 * rate["low"]) / 10
-    return _("%(system)s beats %(other)s: preferred on %(value)d%% of queries, %(low)s to %(high)d%%") % words

@@ -1,37 +1,33 @@
 """Match-ups, their answers and the reasons behind them."""
 
-from typing import Literal
+from functools import partial
 
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 from pydantic import Field
 
-from comparisons.answers import Answer, answer_of, match_up_between
+from comparisons.answers import answer_of, match_up_between, stranded_pairs
 from comparisons.findings import match_ups_of
 from comparisons.reasons import Reason, ReasonFilter, for_reading, reason_of
 from comparisons.steering import ask_for_more, set_stopped
-from comparisons.themes import ThemeReport, add_theme_finder, themes_of
+from comparisons.themes import add_theme_finder, themes_of
 from pairmark.strict import Strict
 from pairmark.text import Text
+from pairmark.web import absolute
+from pairmark.wire.base import In, Page
+from pairmark.wire.comparing import Answer, MatchUpOut, MatchUpSteering
+from pairmark.wire.runs import RunStatus
 from studies.access import READERS
-from studies.endpoints import In, Out, Page, Paging, call, paged
+from studies.endpoints import Paging, call, paged
 from studies.finishing import finished_state
-from studies.models import MatchUp, Member
-from studies.runs.api import RunStatus, run_status
+from studies.models import MatchUp, Member, Study
+from studies.naming_people import anonymiser_for
+from studies.runs.api import run_status
 
 
 class Systems(Strict):
     x: Text
     y: Text
-
-
-class MatchUpOut(Out):
-    answer: Answer
-    themes: ThemeReport | None
-
-
-class MatchUpSteering(In):
-    action: Literal["more", "stop", "resume"]
-    step: int | None = Field(None, ge=1, description="The answer's `more.step`, so that a repeated call asks once.")
 
 
 class ReasonQuery(ReasonFilter, Paging):
@@ -65,7 +61,13 @@ def get_match_up(member: Member, public_id: str) -> MatchUpOut:
     """Read a match-up's answer and themes"""
     with finished_state(study := member.study):
         match_up = find_match_up(member, public_id)
-        return MatchUpOut(answer=answer_of(study, match_up), themes=themes_of(study, match_up))
+        return MatchUpOut(
+            answer=answer_of(study, match_up),
+            themes=themes_of(study, match_up, anonymiser_for(member)),
+            stranded=stranded_pairs(study, match_up),
+            is_archived=study.status == Study.Status.ARCHIVED,
+            url=absolute(reverse("match-up", args=[study.slug, public_id])),
+        )
 
 
 @call("post", MatchUpSteering)
@@ -73,16 +75,16 @@ def steer_match_up(member: Member, given: MatchUpSteering, public_id: str) -> An
     """Ask for more precision, or stop or resume a match-up"""
     match_up = find_match_up(member, public_id)
     if given.action == "more":
-        ask_for_more(member.study, member, match_up, given.step)
+        ask_for_more(member.study, member.as_actor, match_up, given.step)
     else:
-        set_stopped(member.study, member, match_up, given.action == "stop")
+        set_stopped(member.study, member.as_actor, match_up, given.action == "stop")
     return answer_of(member.study, match_up)
 
 
 @call("get", ReasonQuery, roles=READERS)
 def list_reasons(member: Member, given: ReasonQuery) -> Page[Reason]:
     """List or search reasons and evidence, with systems' names"""
-    return paged(for_reading(given.matching(member.study)), given, reason_of)
+    return paged(for_reading(given.matching(member.study)), given, partial(reason_of, shown=anonymiser_for(member)))
 
 
 @call("post", NewThemeFinder, status=201)

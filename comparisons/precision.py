@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from typing_extensions import TypedDict
-
 from annotation.workload import TYPICAL_SECONDS, median_seconds
 from comparisons.findings import design_of, first_plan
 from comparisons.rule import Finding, Goal
 from comparisons.sample import Range, wilson_range
+from pairmark.wire.comparing import Cost
 from studies.models import MatchUp, Study
 
 WHEN_LOPSIDED = 17
@@ -17,14 +16,6 @@ ALIKE_ON_A_QUERY = 0.6
 """How far two votes on one query are taken to agree, as a correlation."""
 GROWTH, LONGEST_STEP = 4, 2000
 WORTH_OFFERING = 0.9
-
-
-class Cost(TypedDict):
-    """In votes, with those kept for agreement."""
-
-    lopsided: int
-    close: int
-    most: int
 
 
 class Offer(NamedTuple):

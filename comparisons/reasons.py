@@ -1,5 +1,6 @@
 """What voters wrote, by system."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from django.db.models import Q, QuerySet, TextField
@@ -87,7 +88,8 @@ def naming_of(vote: Vote) -> Naming:
     return Naming(pair.pk, pair.system_a, pair.system_b, vote.shown_left, vote.purpose == Purpose.IMPORTED)
 
 
-def reason_of(vote: Vote) -> Reason:
+def reason_of(vote: Vote, shown: Callable[[str], str] = str) -> Reason:
+    """What its voter wrote passes through `shown`."""
     naming, pair = naming_of(vote), vote.tally.pair
     return Reason(
         vote=vote.public_id,
@@ -97,9 +99,9 @@ def reason_of(vote: Vote) -> Reason:
         systems=[pair.system_a, pair.system_b],
         preferred=naming.system(vote.choice) or None,
         shown_left=naming.system(vote.shown_left) or None,
-        reason=naming.text(vote.reason),
+        reason=shown(naming.text(vote.reason)),
         evidence=[
-            Quotation(system=naming.system(each["report"]), quote=each["quote"], note=naming.text(each["note"]))
+            Quotation(system=naming.system(each["report"]), quote=each["quote"], note=shown(naming.text(each["note"])))
             for each in vote.evidence
         ],
     )

@@ -1,6 +1,7 @@
 """A model reads a match-up's reasons and names what recurs. The counts are ours: one for each quotation that checks."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -9,7 +10,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, Field
-from typing_extensions import TypedDict
 
 from adjudication.models import Vote
 from comparisons.findings import match_ups_of
@@ -22,6 +22,7 @@ from pairmark.llm.framing import framed, prompt
 from pairmark.llm.usage import Usage
 from pairmark.markdown.anchors import letters
 from pairmark.text import Text
+from pairmark.wire.comparing import Quoted, Theme, ThemeReport
 from studies.models import MatchUp, Member, Study
 from studies.runs.plans import Caller, Options, Plan
 from studies.runs.steering import add_run
@@ -48,29 +49,6 @@ class FoundTheme(BaseModel):
 
 class Reply(BaseModel):
     themes: list[FoundTheme]
-
-
-class Quoted(TypedDict):
-    pair: str
-    quote: str
-
-
-class Theme(TypedDict):
-    system: str
-    stance: str
-    title: str
-    count: int
-    quotations: list[Quoted]
-
-
-class ThemeReport(TypedDict):
-    """Model-written."""
-
-    model: str
-    written_at: str
-    reasons_read: int
-    reasons_now: int
-    themes: list[Theme]
 
 
 class OnMatchUp(NamedTuple):
@@ -164,7 +142,7 @@ def add_theme_finder(study: Study, actor: Member | None, model: str) -> Run:
     return add_run(study, actor, ThemeFinder, model, "", Options())
 
 
-def themes_of(study: Study, match_up: MatchUp) -> ThemeReport | None:
+def themes_of(study: Study, match_up: MatchUp, shown: Callable[[str], str] = str) -> ThemeReport | None:
     """The latest, with the commonest first. A vote that has stopped counting takes its quotation with it."""
     stored = match_up.themes.select_related("run").order_by("written_at").last()
     if stored is None:
@@ -173,7 +151,7 @@ def themes_of(study: Study, match_up: MatchUp) -> ThemeReport | None:
     names = dict(zip("XY", match_up.systems, strict=True))
 
     def named(text: str) -> str:
-        return _ALIAS.sub(lambda alias: names[alias[1].upper()], text)
+        return shown(_ALIAS.sub(lambda alias: names[alias[1].upper()], text))
 
     themes = []
     for theme in map(FoundTheme.model_validate, stored.found):

@@ -10,7 +10,9 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from pydantic import BaseModel, Field, TypeAdapter
 
+from exchange.exporting import FORMATS
 from pairmark.web import POLICY
+from pairmark.wire.webhooks import Message
 from studies.endpoints import METHODS, Call, Handler
 
 
@@ -66,6 +68,8 @@ def _schema() -> bytes:
     components: dict[str, object] = {}
     for method, call in METHODS:
         _describe(method, call, components)
+    for shape in (Message, *(each.row for each in FORMATS.values())):
+        components[shape.__name__] = _reply_schema(shape, components)
     schema = SchemaGenerator().get_schema(public=True)
     requests = schema["components"]["schemas"]
     twice = {name for name in components.keys() & requests.keys() - {"JsonValue"} if components[name] != requests[name]}

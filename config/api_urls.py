@@ -14,8 +14,10 @@ from rubrics import api as rubrics
 from studies import api as studies
 from studies.endpoints import resource
 from studies.runs import api as runs
+from webhooks import api as webhooks
 
 STUDY, ASSIGNMENT = "studies/<slug:slug>/", "assignments/<slug:public_id>/"
+WEBHOOK = "webhooks/<slug:public_id>/"
 
 urlpatterns = [
     path(ASSIGNMENT + "vote/", resource(work.vote), name="api-vote"),
@@ -29,6 +31,13 @@ urlpatterns = [
     path(ASSIGNMENT + "ruling/", resource(work.ruling), name="api-ruling"),
     path("tokens/", resource(studies.list_tokens, studies.create_token), name="api-tokens"),
     path("tokens/<int:number>/", resource(studies.revoke_token), name="api-token"),
+    path("webhooks/", resource(webhooks.list_webhooks, webhooks.add_webhook), name="api-webhooks"),
+    path(WEBHOOK, resource(webhooks.remove_webhook), name="api-webhook"),
+    path(WEBHOOK + "test/", resource(webhooks.test_webhook), name="api-webhook-test"),
+    path(
+        WEBHOOK + "deliveries/", resource(webhooks.list_deliveries, webhooks.retry_deliveries), name="api-webhook-log"
+    ),
+    path(WEBHOOK + "deliveries/<slug:key>/", resource(webhooks.get_delivery), name="api-webhook-delivery"),
     path("studies/", resource(studies.list_studies, studies.create_study), name="api-studies"),
     path(STUDY, resource(studies.get_study, studies.change_study), name="api-study"),
     path(STUDY + "status/", resource(operations.set_study_status), name="api-status"),
@@ -46,15 +55,18 @@ urlpatterns = [
     path(STUDY + "entry/", resource(people.get_terms, people.set_terms), name="api-entry"),
     path(STUDY + "rates/", resource(people.set_rates), name="api-rates"),
     path(STUDY + "pay/", resource(people.get_pay), name="api-pay"),
+    path(STUDY + "pay/table/", resource(people.download_pay_table), name="api-pay-table"),
     path(STUDY + "bonuses/", resource(people.download_bonuses), name="api-bonuses"),
     path(STUDY + "copies/", resource(files.make_copy), name="api-copies"),
     path(STUDY + "work-report/", resource(team.download_work_report), name="api-work-report"),
     path(STUDY + "uploads/", resource(files.upload_files, parsers=[MultiPartParser]), name="api-uploads"),
+    path(STUDY + "uploads/<slug:key>/", resource(files.upload_more, parsers=[MultiPartParser]), name="api-upload"),
     path(STUDY + "uploads/<slug:key>/preview/", resource(files.preview_upload), name="api-preview"),
     path(STUDY + "uploads/<slug:key>/import/", resource(files.import_upload), name="api-import"),
     path(STUDY + "uploads/<slug:key>/rejected/", resource(files.download_rejected), name="api-rejects"),
     path(STUDY + "batches/", resource(files.list_batches), name="api-batches"),
     path(STUDY + "batches/<int:number>/", resource(files.change_batch, files.delete_batch), name="api-batch"),
+    path(STUDY + "batches/<int:number>/undoing/", resource(files.rehearse_undoing), name="api-batch-undoing"),
     path(STUDY + "pairs/", resource(pairs.list_pairs), name="api-pairs"),
     path(STUDY + "pairs/<slug:public_id>/", resource(pairs.get_pair), name="api-pair"),
     path(STUDY + "pairs/<slug:public_id>/ruling/", resource(pairs.rule_on_pair), name="api-pair-ruling"),
@@ -74,6 +86,9 @@ urlpatterns = [
     path(STUDY + "model-test/", resource(rubrics.try_model), name="api-model-test"),
     path(STUDY + "runs/", resource(runs.list_runs), name="api-runs"),
     path(STUDY + "runs/<slug:public_id>/", resource(runs.get_run, runs.steer_run), name="api-run"),
+    path(STUDY + "orders/", resource(operations.order_runs), name="api-orders"),
+    path(STUDY + "orders/pace/", resource(operations.get_pace), name="api-pace"),
+    path(STUDY + "orders/outcome/", resource(operations.get_outcome), name="api-outcome"),
     path(STUDY + "systems/", resource(candidates.create_system), name="api-systems"),
     path(STUDY + "screens/", resource(candidates.create_screen), name="api-screens"),
     path(STUDY + "stages/", resource(candidates.get_stages), name="api-stages"),
@@ -101,6 +116,8 @@ urlpatterns = [
     path(STUDY + "paper/", resource(dashboards.download_paper), name="api-paper"),
     path(STUDY + "progress/", resource(dashboards.get_progress), name="api-progress"),
     path(STUDY + "stats/", resource(dashboards.get_statistics), name="api-stats"),
+    path(STUDY + "stats/text/", resource(dashboards.describe_statistics), name="api-stats-text"),
+    path(STUDY + "methods/", resource(dashboards.get_methods), name="api-methods"),
     path(STUDY + "report/", resource(dashboards.download_report), name="api-report"),
     path(STUDY + "export/<slug:name>/", resource(files.download_export), name="api-export"),
     path(STUDY + "releases/", resource(files.list_releases, files.create_release), name="api-releases"),

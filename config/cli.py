@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import click
 
-from config.commands import comparing, files, generate, judges, operating, say, studies
+from config.commands import comparing, files, generate, judges, operating, say, studies, webhooks
 from config.startup import prepare
-from pairmark.errors import UserError
+from pairmark.errors import UserError, as_a_command
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -73,14 +73,17 @@ def worker(concurrency: int, schedules: bool) -> None:
     app.start(["--quiet", "worker", "--pool=threads", f"--concurrency={concurrency}", *quiet])
 
 
-for module in (studies, files, comparing, generate, judges, operating):
+for module in (studies, files, comparing, generate, judges, webhooks, operating):
     for command in module.COMMANDS:
         cli.add_command(command)
 
 
 def main() -> None:
     try:
-        cli(prog_name="pairmark")
+        with as_a_command():
+            cli(prog_name="pairmark")
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")
     except UnicodeDecodeError:
         sys.exit("Error: a file is not UTF-8 text. Save it as UTF-8.")
     except Exception as error:
@@ -90,6 +93,6 @@ def main() -> None:
 
         if isinstance(error, OperationalError):
             sys.exit(f"Error: the database cannot be used: {' '.join(str(error).split())}")
-        if isinstance(error, UserError | ImproperlyConfigured | OSError):
+        if isinstance(error, ImproperlyConfigured):
             sys.exit(f"Error: {error}")
         raise

@@ -63,6 +63,7 @@ TABS = [
             Entry(_("Guidelines"), "edit-guidelines"),
             Entry(_("Blinding"), "blinding"),
             Entry(_("Log"), "log"),
+            Entry(_("Webhooks"), "study-webhooks"),
             Entry(_("Copy"), "copy-study"),
             Entry(_("Pause or delete"), "lifecycle"),
         ],

@@ -50,6 +50,7 @@ INSTALLED_APPS = [
     "adjudication",
     "annotation",
     "people",
+    "webhooks",
     "judging",
     "comparisons",
     "dashboards",

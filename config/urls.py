@@ -15,10 +15,11 @@ from exchange.views import copying, exports, imports, systems
 from judging import views as judging
 from pairmark import web
 from pairmark.accounts import views as accounts
-from people.views import arriving, entering, paying, recruiting
+from people.views import account, arriving, entering, paying, recruiting
 from rubrics.views import prompts, review, runs
 from studies import views as studies
 from studies.runs.views import run_card, steer_run
+from webhooks import views as webhooks
 
 
 class Steering(StringConverter):
@@ -49,10 +50,13 @@ study_pages = [
     path("recruit/link/", recruiting.save_link, name="save-link"),
     path("recruit/new-link/", recruiting.replace_link, name="replace-link"),
     path("recruit/entry/", recruiting.save_terms, name="save-terms"),
+    path("team/<slug:public_id>/more-tries/", recruiting.allow_more_tries, name="more-tries"),
     path("pay/", paying.pay_page, name="pay"),
     path("pay/table.csv", paying.pay_table, name="pay-table"),
     path("pay/bonuses.txt", paying.bonuses, name="bonuses"),
     path("threads/<slug:public_id>/", threads.thread, name="thread"),
+    path("settings/webhooks/", webhooks.study_page, name="study-webhooks"),
+    path("settings/webhooks/<slug:public_id>/", webhooks.steer_own_hook, name="steer-own-webhook"),
     path("debrief/", own_work.debrief, name="debrief"),
     path("attention/", attention.attention, name="attention"),
     path("attention/accept/", attention.accept, name="accept-stranded"),
@@ -168,9 +172,9 @@ urlpatterns = [
     path("take-part/<slug:secret>/", arriving.arrive, name="arrive"),
     path("go-on/<slug:secret>/", arriving.way_back, name="way-back"),
     path("no-digests/<str:secret>/", arriving.no_digests, name="no-digests"),
-    path("account/", accounts.account, name="account"),
-    path("account/tokens/", accounts.create_token, name="create-token"),
-    path("account/tokens/<int:number>/revoke/", accounts.revoke_token, name="revoke-token"),
+    path("account/", account.account, name="account"),
+    path("account/tokens/", account.create_token, name="create-token"),
+    path("account/tokens/<int:number>/revoke/", account.revoke_token, name="revoke-token"),
     path("accounts/login/", allauth.login, name="account_login"),
     path("accounts/logout/", allauth.logout, name="account_logout"),
     path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
@@ -193,6 +197,8 @@ urlpatterns = [
     path("server/people/admin/", operations.make_admin, name="make-admin"),
     path("server/people/revoke/", operations.revoke_admin, name="revoke-admin"),
     path("server/people/erase/", operations.erase, name="erase"),
+    path("server/webhooks/", webhooks.webhooks_page, name="webhooks"),
+    path("server/webhooks/<slug:public_id>/", webhooks.steer_hook, name="steer-webhook"),
     path("language/", login_not_required(set_language), name="set_language"),
     path("healthz", web.health, name="health"),
 ]

@@ -83,7 +83,7 @@ def _run_needs(study: Study) -> Iterator[Need]:
             yield _("Failures in %(run)s") % {"run": title}, progress.failed, plan.page
 
 
-def needs(study: Study, progress: Progress) -> list[Need]:
+def needs(study: Study, progress: Progress, with_runs: bool = True) -> list[Need]:
     standings = dict(team(study).values_list("standing").annotate(Count("pk")))
     held = Rubric.objects.of(study).filter(current=True).exclude(status=Rubric.Status.READY)
     statuses = dict(held.values_list("status").annotate(Count("pk")))
@@ -92,7 +92,7 @@ def needs(study: Study, progress: Progress) -> list[Need]:
     unseen = unseen_findings(study)
     found: list[Need] = [
         (_("No worker is running, so jobs are waiting. Start “pairmark worker”."), bool(no_worker), "rubrics"),
-        *_run_needs(study),
+        *(_run_needs(study) if with_runs else []),
         (_("Signs that could give a system away"), len(unseen.giveaways), "blinding"),
         *(
             (_("Figures of %(system)s that show as missing") % {"system": system}, count, "blinding")

@@ -44,6 +44,7 @@ def _facts(study: Study, figures: Figures) -> dict[str, object]:
     times = list(live.filter(active_seconds__gt=0).values_list("active_seconds", flat=True)[:10_000])
     systems = {name for both in voted_on.values_list("pair__system_a", "pair__system_b").distinct() for name in both}
     rulings = Ruling.objects.standing().filter(tally__study=study, action=Ruling.Action.LABEL)
+    calibrations = study.votes.filter(purpose=Purpose.CALIBRATION, member__withdrew=False)
     designs = [design_of(study, each) for each in match_ups_of(study)]
     return {
         "live": live.aggregate(
@@ -60,7 +61,7 @@ def _facts(study: Study, figures: Figures) -> dict[str, object]:
         "rubrics": shown,
         "rubric_writers": list(writers.distinct()),
         "minutes": median(each or 0 for each in times) / 60 if times else None,
-        "calibrated": study.votes.filter(purpose=Purpose.CALIBRATION).values("member").distinct().count(),
+        "calibrated": calibrations.values("member").distinct().count(),
         "seeds": study.votes.filter(purpose=Purpose.SEED, original=None).count(),
         "set_aside": study.votes.filter(excluded_because__in=_SET_ASIDE).count(),
         "recruits": live.exclude(member__vendor_id="").values("member").distinct().count(),

@@ -8,7 +8,7 @@ from typing import Annotated, NotRequired
 from pydantic import ConfigDict, WithJsonSchema, with_config
 from typing_extensions import TypedDict
 
-from comparisons.answers import Answer
+from pairmark.wire.comparing import Answer
 
 
 class Figure(TypedDict):

@@ -1,20 +1,16 @@
 """Files in and out."""
 
-from datetime import datetime
-from typing import Literal
-
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from pydantic import Field
 from rest_framework.request import Request
 
-from comparisons.answers import Answer, answer_of
-from exchange.copying import Wanted, copy_study
-from exchange.label_exports import Selection
-from exchange.matching import Opponent, add_match_ups, opponents_of
-from exchange.options import Options
-from exchange.preview import Preview, preview
+from comparisons.answers import answer_of
+from exchange.copying import copy_study
+from exchange.exporting import ExportQuery
+from exchange.matching import add_match_ups, chosen_opponents, opponents_of
+from exchange.preview import preview
 from exchange.releases import queue_release
 from exchange.renaming import rename_batch, rename_system
 from exchange.undoing import Undoing, undo_batch
@@ -24,55 +20,30 @@ from exchange.views.imports import rejects_file
 from pairmark.errors import Conflict
 from pairmark.strict import Strict
 from pairmark.text import Text
-from studies.api import JobOut
-from studies.endpoints import In, Out, Page, Paging, call, paged
+from pairmark.wire.base import In, JobOut, Page
+from pairmark.wire.comparing import AddedMatchUps, NewMatchUps, Opponents
+from pairmark.wire.files import BatchOut, NewRelease, Preview, ReleaseOut, Undone, Uploaded
+from pairmark.wire.options import Options
+from pairmark.wire.studies import CopyOut, Link, Wanted
+from studies.endpoints import Paging, call, paged
 from studies.models import Batch, Member
 from studies.tallies import steer_batch
+from studies.tokens import refuse_if_for_one_study
 
+PATHS = "For a folder's files: a JSON list of their paths, in order. The client sends objects, with the path as `name`."
 FILES = {
     "type": "object",
     "properties": {
         "files": {"type": "array", "items": {"type": "string", "format": "binary"}},
-        "paths": {"type": "string", "description": "For a folder's files: a JSON list of their paths, in order."},
+        "paths": {"type": "string", "description": PATHS},
     },
     "required": ["files"],
 }
 
 
-class Uploaded(Out):
-    id: str = Field(validation_alias="key")
-
-
-class BatchOut(Out):
-    id: int
-    name: str
-    held: bool
-    urgent: bool
-    summary: dict[str, int]
-    created_at: datetime
-
-
 class BatchChange(In):
     held: bool = False
     urgent: bool = False
-
-
-class ExportQuery(Selection):
-    type: Literal["jsonl", "csv", "xlsx", "parquet"] = "jsonl"
-
-
-class ReleaseOut(Out):
-    name: str
-    sha256: str
-    size: int
-    labels: int
-    free_text: bool
-    created_at: datetime
-
-
-class NewRelease(In):
-    name: Text
-    free_text: bool = Field(False, description="Include annotators' reasons and notes.")
 
 
 @call("post", status=201, form=FILES, costly=True)
@@ -88,6 +59,14 @@ def _waiting(member: Member, key: str) -> Upload:
     if upload.imported:
         raise Conflict(_("These files have been imported."))
     return upload
+
+
+@call("post", form=FILES)
+def upload_more(member: Member, request: Request, key: str) -> Uploaded:
+    """Add files to an upload
+
+    One call takes up to 900."""
+    return Uploaded.model_validate(keep_files(member.study, request._request, _waiting(member, key)))
 
 
 @call("post", Options, costly=True)
@@ -139,30 +118,17 @@ class OneSystem(Strict):
     system: Text
 
 
-class NewMatchUps(In):
-    system: Text
-    against: list[Text] = Field(min_length=1, max_length=200)
-
-
-class Opponents(Out):
-    results: list[Opponent]
-
-
-class Answers(Out):
-    results: list[Answer]
-
-
 @call("put", NewName)
 def name_batch(member: Member, given: NewName, number: int) -> BatchOut:
     """Rename a batch"""
-    rename_batch(batch := _batch(member, number), member, given.name)
+    rename_batch(batch := _batch(member, number), member.as_actor, given.name)
     return BatchOut.model_validate(batch)
 
 
 @call("put", NewSystemName, costly=True)
 def name_system(member: Member, given: NewSystemName) -> None:
     """Rename a system"""
-    rename_system(member.study, member, given.system, given.name)
+    rename_system(member.study, member.as_actor, given.system, given.name)
 
 
 @call("get", OneSystem, costly=True)
@@ -172,14 +138,25 @@ def list_opponents(member: Member, given: OneSystem) -> Opponents:
 
 
 @call("post", NewMatchUps, status=201, costly=True)
-def create_match_ups(member: Member, given: NewMatchUps) -> Answers:
+def create_match_ups(member: Member, given: NewMatchUps) -> AddedMatchUps:
     """Pair a system's reports with those of others that the study has"""
-    added = add_match_ups(member.study, member, given.system, given.against)
-    return Answers(results=[answer_of(member.study, each, given.system) for each in added])
+    study = member.study
+    opponents, before = chosen_opponents(study, given.system, given.against), study.pairs.count()
+    added = [] if given.dry_run else add_match_ups(study, member.as_actor, given.system, given.against)
+    answers = [answer_of(study, each, given.system) for each in added]
+    return AddedMatchUps(results=answers, opponents=opponents, pairs_added=study.pairs.count() - before)
 
 
 class Consent(Strict):
     confirm: bool = Field(False, description="Needed if the labels or votes of pairs that stay would change.")
+
+
+@call("get", costly=True)
+def rehearse_undoing(member: Member, number: int) -> Undone:
+    """See what undoing a batch would do"""
+    undoing = Undoing(_batch(member, number))
+    undoing.refuse_if_worked_on()
+    return Undone(facts=undoing.facts())
 
 
 @call("delete", Consent)
@@ -188,7 +165,7 @@ def delete_batch(member: Member, given: Consent, number: int) -> None:
     undoing = Undoing(_batch(member, number))
     undoing.refuse_if_worked_on()
     undoing.effect().require_consent(given.confirm)
-    undo_batch(undoing.batch, member)
+    undo_batch(undoing.batch, member.as_actor)
 
 
 @call("get", ExportQuery, costly=True)
@@ -197,7 +174,8 @@ def download_export(member: Member, given: ExportQuery, name: str) -> HttpRespon
 
     The names are gold, votes, pairs, rubrics, dpo, dpo-messages, openai, verdicts, scores, judge-training,
     rubric-training and key. The headers Pairmark-Ties-Left-Out, Pairmark-Test-Split-Left-Out and
-    Pairmark-Filter-Counts count what a training format leaves out."""
+    Pairmark-Filter-Counts count what a training format leaves out. Pairmark-Notes is a JSON list of
+    the same in words, and says why there are no labels if there are none."""
     return export_file(member.study, name, given.type, given)
 
 
@@ -219,18 +197,9 @@ def download_release(member: Member, name: str) -> HttpResponseBase:
     return release_file(member.study, name)
 
 
-class Link(Out):
-    email: str
-    link: str | None
-
-
-class CopyOut(Out):
-    slug: str
-    invitations: list[Link] = Field(description="For those of the team who need a link after all.")
-
-
 @call("post", Wanted, status=201, costly=True, when_archived=True)
 def make_copy(member: Member, wanted: Wanted) -> CopyOut:
     """Create a study with this one's protocol, guidelines, prompts, gold and team"""
+    refuse_if_for_one_study(member.user)
     copied = copy_study(member.study, member.user, wanted)
     return CopyOut(slug=copied.study.slug, invitations=list(map(Link.model_validate, copied.invitations)))

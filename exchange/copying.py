@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
-from pydantic import Field
 
 from exchange.publishing import hidden_batch, mark_ready, publish
 from exchange.records import PairRecord
@@ -16,24 +15,16 @@ from exchange.storing.reports import Piece
 from exchange.storing.votes import VoteStore
 from pairmark.accounts.models import User
 from pairmark.saving import assign
-from pairmark.text import Text
 from pairmark.web import absolute
+from pairmark.wire.studies import Wanted
 from people.entry import copy_entry
 from people.pay import copy_rates
 from rubrics.models import Rubric
 from studies import attachments, creation, membership, pool, prompts
-from studies.endpoints import In
 from studies.guidelines import edit_guidelines
 from studies.inviting import Invitation, mailed
 from studies.models import Member, Pair, Role, Study
 from studies.models.content import Extras
-
-
-class Wanted(In):
-    slug: Text
-    name: Text = ""
-    gold: bool = Field(True, description="With its gold pairs and their rubrics.")
-    team: bool = Field(True, description="With its people, except recruits.")
 
 
 class Copied(NamedTuple):

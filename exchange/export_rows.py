@@ -8,44 +8,6 @@ from typing_extensions import TypedDict
 
 from adjudication.judgements import Evidence
 from pairmark.llm.messages import Turn
-from studies.models.content import Origin
-
-
-class PairRow(TypedDict):
-    id: str
-    query: str
-    messages: list[Turn] | None
-    topic: str | None
-    language: str | None
-    context: list[str]
-    report_a: str
-    report_b: str
-    system_a: str | None
-    system_b: str | None
-    label: str | None
-    decided_by: str | None
-    confidence: float | None
-    counts: dict[str, int]
-    dimensions: dict[str, str]
-    split: str
-    state: str
-    arm: str | None
-    gold: str | None
-    gold_reason: str | None
-    prior: str | None
-    prior_dimensions: dict[str, str] | None
-    metadata: JsonValue
-    rubric: dict[str, JsonValue] | None
-    origin_a: Origin | None
-    origin_b: Origin | None
-    citations_a: JsonValue
-    citations_b: JsonValue
-    annotations_a: JsonValue
-    annotations_b: JsonValue
-    metadata_a: JsonValue
-    metadata_b: JsonValue
-    figures_a: dict[str, str] | None
-    figures_b: dict[str, str] | None
 
 
 class NamedEvidence(TypedDict):

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import get_args
+from typing import Literal, get_args
 
 from django.utils.translation import gettext as _
 
+from dashboards.progress import why_no_labels
 from exchange import judge_exports, label_exports
 from exchange.export_rows import columns_of
 from exchange.label_exports import Selection
@@ -23,9 +24,8 @@ class Format:
     """It is a training set of people's preferences, so it has no ties and no test split."""
 
     @property
-    def columns(self) -> dict[str, str]:
-        (row,) = get_args(self.records.__annotations__["return"])
-        return columns_of(row)
+    def row(self) -> type:
+        return get_args(self.records.__annotations__["return"])[0]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def export(study: Study, name: str, file_type: str = "jsonl", selection: Selecti
 
     def blocks() -> Iterator[bytes]:
         with finished_state(study):
-            yield from WRITERS[file_type](FORMATS[name].records(study, selection), FORMATS[name].columns)
+            yield from WRITERS[file_type](FORMATS[name].records(study, selection), columns_of(FORMATS[name].row))
 
     return blocks()
 
@@ -70,3 +70,22 @@ def left_out(study: Study, name: str, selection: Selection) -> LeftOut:
         return LeftOut()
     held_out = selection.labelled(study).filter(pair__query__split=selection.held_out).exclude(label="tie")
     return LeftOut(selection.trainable(study).filter(label="tie").count(), held_out.count())
+
+
+def notes_on(study: Study, name: str, selection: Selection) -> list[str]:
+    """What somebody who has only the file would want to know."""
+    steps = selection.distilled(study).lines() if name == "judge-training" else []
+    notes, absent = [f"{step}: {count}" for step, count in steps], left_out(study, name, selection)
+    if FORMATS[name].from_labels:
+        notes.append(f"Ties left out: {absent.ties}")
+    if absent.test_split:
+        notes.append(f"Labels in the test split left out: {absent.test_split}. They come with --filter split=test.")
+    if (name == "gold" or FORMATS[name].from_labels) and (why := why_no_labels(study)):
+        notes.append(why)
+        if study.protocol.votes_per_pair > 1 and not study.protocol.compares:
+            notes.append(f"If you are working alone: pairmark study set {study.slug} votes_per_pair=1")
+    return notes
+
+
+class ExportQuery(Selection):
+    type: Literal["jsonl", "csv", "xlsx", "parquet"] = "jsonl"

@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 from exchange.documents.parsing import DocumentParser
 from exchange.documents.tree import Tree, gathered
 from exchange.layouts import names
-from exchange.options import Options
+from exchange.matching import match_ups_in
 from exchange.parsing import Parsed, Parser, QueriesById
 from exchange.publishing import hidden_batch, mark_ready, publish
-from exchange.reading import BadRecord, InputFile, field_name
+from exchange.reading import BadRecord, field_name
 from exchange.records import Chunk, PairRecord, Placed, QueryRecord, ReportRecord, VoteRow, own_rubric
 from exchange.spellings import Spellings
 from exchange.storing.completing import count_completions
@@ -26,9 +26,11 @@ from exchange.storing.queries import QueryStore, StoredQuery
 from exchange.storing.reports import store_lone_reports
 from exchange.storing.rubrics import RubricStore
 from exchange.storing.votes import VoteStore
-from exchange.summary import Summary
 from pairmark import db
 from pairmark.errors import UserError
+from pairmark.input_files import InputFile
+from pairmark.wire.options import Options
+from pairmark.wire.summary import Summary
 from studies.models import Member, Study
 
 CHUNK_CHARACTERS = {"sqlite": 4_000_000, "postgresql": 12_000_000}
@@ -54,6 +56,8 @@ def import_files(
                 run.complete(actor)
             if not options.dry_run and run.is_news():
                 publish(run.draft, actor, adds_votes=bool(run.votes.added_to))
+    if study.protocol.compares and run.draft.summary.pairs and not options.dry_run:
+        run.draft.summary.match_ups = match_ups_in(batch)
     return run.draft.summary
 
 
@@ -116,7 +120,7 @@ class _Import:
         self.rubrics = RubricStore(draft, options.rubric_arm)
         self.queries_by_id = QueriesById()
         self.to_pair: dict[int, StoredQuery] = {}
-        self.spellings = Spellings(draft.study)
+        self.spellings = Spellings(draft.study, options.system)
         self.bytes_read = self.chunks_stored = self.preferences = 0
 
     def read(self, tables: list[list[InputFile]]) -> None:
@@ -158,6 +162,8 @@ class _Import:
     def complete(self, actor: Member | None) -> None:
         """Everything that can be done while the batch is still hidden, so that it appears whole."""
         study, summary = self.draft.study, self.draft.summary
+        if self.options.system and not (summary.reports or summary.reports_known):
+            raise UserError(_("A system was named, but these files hold no reports that come by themselves."))
         summary.systems = sorted(self.spellings.met - {""})
         summary.renamed = [name for name in summary.systems if name in set(study.former_systems) - set(study.systems)]
         self.votes.drop_repeats()
@@ -193,7 +199,9 @@ class _Import:
                 chunk.hashed.append(pair_of(row.place, each, extras))
                 self.preferences += bool(each.prior or each.votes)
             elif type(each) is ReportRecord:
-                each.system = self.spellings.of(each.system)
+                each.system = self.spellings.of_report(each.system, parsed.source)
+                if self.tree.documents:
+                    self.queries_by_id.add_that_of(each)
                 chunk.reports.append(Placed(row.place, each, self.extras.of(parsed, each)))
             elif type(each) is VoteRow:
                 chunk.votes.append(Placed(row.place, each))

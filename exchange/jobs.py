@@ -1,5 +1,5 @@
-from exchange.options import Options
 from pairmark.jobs.kinds import Kind, Payload
+from pairmark.wire.options import Options
 from studies.jobs import Trait
 
 
@@ -8,6 +8,7 @@ class Import(Payload):
     options: Options
     member: int
     language: str = "en"
+    in_a_command: bool = False
 
 
 class Published(Payload):
@@ -17,7 +18,7 @@ class Published(Payload):
 
 class NewRelease(Payload):
     free_text: bool
-    member: int
+    member: int | None
 
 
 class Renaming(Payload):

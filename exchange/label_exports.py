@@ -9,10 +9,11 @@ from pydantic import Field
 
 from adjudication.models import Exclusion, Purpose, Vote
 from adjudication.naming import Naming
-from exchange.export_rows import DpoMessagesRow, DpoRow, KeyRow, NamedEvidence, OpenAiRow, PairRow, RubricRow, VoteRow
+from exchange.export_rows import DpoMessagesRow, DpoRow, KeyRow, NamedEvidence, OpenAiRow, RubricRow, VoteRow
 from judging.training import Distilled, distil
 from pairmark.llm.messages import Turn
 from pairmark.text import Text
+from pairmark.wire.files import PairRow
 from rubrics.models import Rubric
 from studies.models import Pair, State, Study, Tally
 from studies.narrowing import Narrowing

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
-from typing_extensions import TypedDict
 
-from comparisons.findings import match_ups_of
-from comparisons.precision import Cost, cost_of
+from comparisons.findings import count_queries, match_ups_of
+from comparisons.precision import cost_of
 from comparisons.steering import set_stopped
 from exchange.publishing import hidden_batch, mark_ready, publish
 from exchange.storing.draft import DraftBatch
@@ -16,19 +15,10 @@ from exchange.storing.pairs import store_pairs
 from exchange.storing.queries import StoredQuery, Topics
 from exchange.storing.votes import VoteStore
 from pairmark.errors import UserError
-from studies.models import MatchUp, Member, Query, Study
+from pairmark.wire.comparing import ComingMatchUp, Opponent
+from studies.models import Batch, MatchUp, Member, Query, Study
 from studies.narrowing import refuse_unknown
 from studies.tallies import in_chunks
-
-
-class Opponent(TypedDict):
-    system: str
-    queries: int
-    """That both have a report on."""
-    cost: Cost
-    match_up: str | None
-    """Its id, if the two already have pairs."""
-    stopped: bool
 
 
 def opponents_of(study: Study, system: str) -> list[Opponent]:
@@ -49,6 +39,15 @@ def opponents_of(study: Study, system: str) -> list[Opponent]:
         )
 
     return [opponent(name) for name in study.systems if name != system]
+
+
+def match_ups_in(batch: Batch) -> list[ComingMatchUp]:
+    study = batch.study
+    sizes = {each: count_queries(study, each) for each in match_ups_of(study).filter(tallies__batch=batch).distinct()}
+    return [
+        ComingMatchUp(systems=list(each.systems), queries=queries, cost=cost_of(study, queries))
+        for each, queries in sizes.items()
+    ]
 
 
 def chosen_opponents(study: Study, system: str, others: Sequence[str]) -> list[Opponent]:

@@ -10,11 +10,12 @@ from django.utils.translation import gettext as _
 
 from exchange.layouts import Layout, Recogniser
 from exchange.layouts.names import HEADINGS
-from exchange.options import Options
-from exchange.reading import BadRecord, InputFile, Place, Row, field_name, read_rows
+from exchange.reading import BadRecord, Place, Row, field_name, read_rows
 from exchange.records import PairRecord, QueryRecord, ReportRecord, VoteRow, validated
 from exchange.voters import Voters
 from pairmark.errors import UserError
+from pairmark.input_files import InputFile
+from pairmark.wire.options import Options
 from studies.models import Study
 
 SAMPLE_ROWS = 30
@@ -37,6 +38,11 @@ class QueriesById(dict[str, QueryRecord]):
     def __init__(self) -> None:
         super().__init__()
         self.ambiguous: set[str] = set()
+
+    def add_that_of(self, report: ReportRecord) -> None:
+        """A file of queries outranks it. Its text is not kept in memory."""
+        if isinstance(self.get(report.id, report), ReportRecord):
+            self.add(report.model_copy(update={"report": ""}))
 
     def add(self, query: QueryRecord) -> None:
         if query.id and self.setdefault(query.id, query).text.split() != query.text.split():

@@ -8,22 +8,24 @@ from dataclasses import replace
 from itertools import combinations, islice
 
 from django.utils.translation import gettext as _
-from typing_extensions import TypedDict
 
-from comparisons.precision import Cost, cost_of
+from comparisons.precision import cost_of
 from exchange.documents.matching import Match
 from exchange.documents.parsing import DocumentParser
 from exchange.documents.tree import Tree, gathered
-from exchange.options import Options
 from exchange.parsing import Parsed, Parser, QueriesById
-from exchange.reading import BadRecord, InputFile
+from exchange.reading import BadRecord
 from exchange.records import PairRecord, QueryRecord, ReportRecord
 from exchange.spellings import Spellings
 from exchange.storing.extras import figures_in
 from exchange.storing.pairing import pairable
 from exchange.storing.queries import query_key
 from pairmark.errors import UserError
+from pairmark.input_files import InputFile
 from pairmark.markdown import render_prose, render_report
+from pairmark.wire.comparing import ComingMatchUp
+from pairmark.wire.files import AsRead, Document, FirstPair, Preview
+from pairmark.wire.options import Options
 from studies.display import beside_of
 from studies.models import Study
 from studies.models.content import Extras
@@ -32,46 +34,6 @@ LOOKED_AT = 200
 SHOWN_QUERIES = 5
 SHOWN_FIGURES = 30
 SHOWN_MATCH_UPS = 45
-
-
-class AsRead(TypedDict):
-    name: str
-    layout: str
-    mapping: dict[str, str]
-    columns: list[str]
-    problem: str
-
-
-class Document(TypedDict):
-    name: str
-    system: str
-    query_id: str
-    query: str
-    left_out: str
-    problem: str
-
-
-class FirstPair(TypedDict):
-    query: str
-    reports: list[str]
-
-
-class ComingMatchUp(TypedDict):
-    systems: list[str]
-    queries: int
-    """Among the first records of each file."""
-    cost: Cost
-
-
-class Preview(TypedDict):
-    files: list[AsRead]
-    documents: list[Document]
-    """Those that are not imported come first."""
-    pair: FirstPair | None
-    queries: list[str]
-    systems: list[str]
-    """Those that could be a baseline."""
-    match_ups: list[ComingMatchUp]
 
 
 def _match_ups(study: Study, brought: dict[str, set[int]], baselines: list[str]) -> list[ComingMatchUp]:
@@ -111,7 +73,7 @@ class _Looking:
         self.bare: list[str] = []
         self.lone: dict[str, tuple[Parsed, ReportRecord]] = {}
         self.brought: defaultdict[str, set[int]] = defaultdict(set)
-        self.spellings = Spellings(study)
+        self.spellings = Spellings(study, options.system)
         self.pair: FirstPair | None = None
 
     def at_tables(self) -> list[AsRead]:
@@ -129,7 +91,9 @@ class _Looking:
                 file["mapping"] = {name: seen[column] for name, column in parser.recogniser.columns(row).items()}
             try:
                 # Every query is read, since a report may name any of them.
-                for parsed in islice(parser.parse(self.queries), LOOKED_AT if parser.turn() else None):
+                for parsed in islice(
+                    parser.parse(self.queries), LOOKED_AT if parser.turn() and not self.tree.documents else None
+                ):
                     if isinstance(parsed, BadRecord):
                         file["problem"] = file["problem"] or str(parsed)
                     else:
@@ -148,7 +112,7 @@ class _Looking:
         for match in matches:
             if not (match.left_out or match.problem):
                 by_query[match.query_id].append(match)
-                self._bring(match.system, texts[match.query_id])
+                self._bring(match.system, match.file, texts[match.query_id])
         for match in [] if self.pair else max(by_query.values(), key=len, default=[])[:2]:
             for parsed in parser.parse([match], self.queries):
                 if isinstance(parsed, BadRecord):
@@ -158,7 +122,7 @@ class _Looking:
         return [
             Document(
                 name=match.file.name,
-                system=match.system,
+                system=self.options.system or match.system,
                 query_id=match.query_id,
                 query=texts.get(match.query_id, "")[:200],
                 left_out=match.left_out,
@@ -173,15 +137,17 @@ class _Looking:
             key: query.text for key, query in self.queries.items() if key
         }
 
-    def _bring(self, system: str, query: str) -> None:
-        self.brought[self.spellings.of(system)].add(query_key(query))
+    def _bring(self, system: str, source: InputFile, query: str) -> None:
+        self.brought[self.spellings.of_report(system, source)].add(query_key(query))
 
     def _take(self, parsed: Parsed) -> None:
         for record in parsed.records:
             if isinstance(record, PairRecord):
                 self._show(record, (parsed, record, "_a"), (parsed, record, "_b"))
             elif isinstance(record, ReportRecord):
-                self._bring(record.system, record.text)
+                self._bring(record.system, parsed.source, record.text)
+                if self.tree.documents:
+                    self.queries.add_that_of(record)
                 if not self.pair:
                     other = self.lone.setdefault(record.text.strip(), (parsed, record))
                     if other[1].system != record.system:

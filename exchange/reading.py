@@ -4,41 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from exchange.readers import Cells, Flaw, read_cells
 from pairmark.errors import UserError
+from pairmark.input_files import InputFile
 from pairmark.text import storable
 
 DEEPEST = 40
-
-
-@dataclass(frozen=True)
-class InputFile:
-    path: Path
-    name: str
-    """With its folders, if it came in some."""
-    in_place: bool = False
-    """It was named on the command line, so the files around it are the user's own."""
-
-    @property
-    def size(self) -> int:
-        return self.path.stat().st_size
-
-    @property
-    def stem(self) -> str:
-        return stem_of(f"{self.path.resolve().parent.name}/{self.name}" if self.in_place else self.name)
-
-
-def stem_of(name: str) -> str:
-    """A file's name as a system's. For "x/results.jsonl" that is x."""
-    path = PurePosixPath(name)
-    stem = re.sub(r"(?:\.(?:jsonl|ndjson|json|txt|csv|tsv|xlsx|parquet|eval))?(?:\.gz)?$", "", path.name, flags=re.I)
-    says_nothing = re.fullmatch(r"(?:result|output|report|answer|response|prediction)s?", stem, re.I)
-    return path.parent.name if says_nothing and path.parent.name else stem
 
 
 @dataclass(frozen=True)

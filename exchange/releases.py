@@ -54,7 +54,7 @@ def queue_release(member: Member, name: str, free_text: bool) -> Job:
 def release_job(job: Job) -> None:
     study, told = study_of(job.scope), RELEASE.told(job)
     if not study.releases.filter(name=job.key).exists():
-        make_release(study, job.key, told.free_text, study.members.filter(pk=told.member).first())
+        make_release(study, job.key, told.free_text, study.members.filter(pk=told.member or 0).first())
 
 
 @contextmanager

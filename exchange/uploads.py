@@ -1,14 +1,16 @@
 """Files that came through the browser or the API. They wait in the data folder to be previewed and imported."""
 
-import json
 import shutil
 import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from django.conf import settings
+from django.core.files.move import file_move_safe
+from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.http import Http404, HttpRequest
 from django.utils.translation import get_language, override
 from django.utils.translation import gettext as _
@@ -16,18 +18,23 @@ from pydantic import RootModel, TypeAdapter, ValidationError
 
 from exchange.importing import given_names, import_files
 from exchange.jobs import IMPORT, Import
-from exchange.options import Options
-from exchange.reading import InputFile
-from exchange.summary import Summary
 from pairmark import db, ids
-from pairmark.errors import UserError
+from pairmark.errors import UserError, as_a_command, in_a_command
+from pairmark.input_files import MOST_FILES, InputFile, too_many_files
 from pairmark.jobs.models import Job
 from pairmark.jobs.queue import LOCK
-from pairmark.text import storable
+from pairmark.wire.files import Sent
+from pairmark.wire.options import Options
+from pairmark.wire.summary import Summary
 from studies.models import Member, Study
 from studies.models.study import study_of
 
 KEPT_SECONDS = 7 * 24 * 3600
+_PATHS = TypeAdapter(list[Sent | str])
+
+
+def _described(paths: str | bytes) -> list[Sent]:
+    return [Sent(name=each) if isinstance(each, str) else each for each in _PATHS.validate_json(paths)]
 
 
 @dataclass(frozen=True)
@@ -46,9 +53,19 @@ class Upload:
         return self.folder.name.partition("-")[2]
 
     @property
+    def files(self) -> list[Sent]:
+        return _described((self.folder / "names.json").read_bytes())
+
+    @property
     def sources(self) -> list[InputFile]:
-        names = json.loads((self.folder / "names.json").read_text())
-        return [InputFile(self.folder / str(number), name) for number, name in enumerate(names)]
+        files, images = self.files, defaultdict[int | None, dict[str, Path]](dict)
+        for number, file in enumerate(files):
+            images[file.beside][file.name] = self.folder / str(number)
+        return [
+            InputFile(self.folder / str(number), file.name, file.lay_in, images[number].get, file.is_unnamed)
+            for number, file in enumerate(files)
+            if file.beside is None
+        ]
 
     @property
     def rejects(self) -> Path:
@@ -59,38 +76,49 @@ class Upload:
         return not (self.folder / "0").exists()
 
 
-def keep_upload(study: Study, files: Iterable[tuple[str, IO[bytes]]]) -> Upload:
+def begin_upload(study: Study) -> Upload:
     root = settings.DATA_DIR / "uploads"
     for old in root.glob("*"):
         if old.stat().st_mtime < time.time() - KEPT_SECONDS:
             shutil.rmtree(old, ignore_errors=True)
-    upload, names = Upload(root / f"{study.pk}-{ids.public_id()}"), []
+    upload = Upload(root / f"{study.pk}-{ids.public_id()}")
     upload.folder.mkdir(parents=True)
-    for number, (name, file) in enumerate(files):
-        names.append(storable(name))
-        with (upload.folder / str(number)).open("wb") as kept:
-            shutil.copyfileobj(file, kept)
-    (upload.folder / "names.json").write_text(json.dumps(names))
+    (upload.folder / "names.json").write_text("[]")
     return upload
 
 
-def keep_files(study: Study, request: HttpRequest) -> Upload:
+def add_to_upload(upload: Upload, files: Sequence[tuple[Sent, IO[bytes]]]) -> Upload:
+    known = upload.files
+    if len(known) + len(files) > MOST_FILES:
+        raise too_many_files()
+    for number, (_sent, file) in enumerate(files, len(known)):
+        if isinstance(file, TemporaryUploadedFile):
+            file_move_safe(file.temporary_file_path(), str(upload.folder / str(number)), allow_overwrite=True)
+        else:
+            (upload.folder / str(number)).write_bytes(file.read())
+    (upload.folder / "names.json").write_bytes(_PATHS.dump_json([*known, *(sent for sent, _file in files)]))
+    return upload
+
+
+def keep_files(study: Study, request: HttpRequest, upload: Upload | None = None) -> Upload:
     """An upload loses a file's folders, so they come beside it, in `paths`: a JSON list in the files' order."""
     if not (files := request.FILES.getlist("files")):
         raise UserError(_("Choose one or more files."))
-    names = [file.name or "" for file in files]
+    described = [Sent(name=file.name or "") for file in files]
     if given := request.POST.get("paths"):
         try:
-            names = TypeAdapter(list[str]).validate_json(given)
+            described = _described(given)
         except ValidationError:
-            names = []
-    if len(names) != len(files) or any(name.startswith("/") or ".." in name.split("/") for name in names):
+            described = []
+    names = [each.name for each in described if each.beside is None]
+    if len(described) != len(files) or any(name.startswith("/") or ".." in name.split("/") for name in names):
         raise UserError(_("Each file needs one path, which stays inside its folder."))
-    return keep_upload(study, zip(names, files, strict=True))
+    return add_to_upload(upload or begin_upload(study), list(zip(described, files, strict=True)))
 
 
 def queue_import(member: Member, upload: Upload, options: Options) -> Job:
-    told = Import(names=given_names(upload.sources), options=options, member=member.pk, language=get_language())
+    asker = {"member": member.pk, "language": get_language(), "in_a_command": in_a_command.get()}
+    told = Import(names=given_names(upload.sources), options=options, **asker)
     return IMPORT.enqueue(member.study.scope, upload.key, told)
 
 
@@ -105,8 +133,8 @@ def import_job(job: Job) -> RootModel[Summary]:
             with db.writing(LOCK):
                 job.save(update_fields=["progress"])
 
-    with upload.rejects.open("w") as rejects, override(told.language):
+    with upload.rejects.open("w") as rejects, override(told.language), as_a_command(told.in_a_command):
         summary = import_files(study, upload.sources, options, actor, report, rejects)
-    for source in [] if options.dry_run else upload.sources:
-        source.path.unlink()
+    for number in range(0 if options.dry_run else len(upload.files)):
+        (upload.folder / str(number)).unlink()
     return RootModel[Summary](summary)

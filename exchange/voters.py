@@ -4,8 +4,8 @@ import re
 
 from django.utils.translation import gettext as _
 
-from exchange.options import Options
 from pairmark.errors import with_flags
+from pairmark.wire.options import Options
 from studies.models import Role, Study
 
 _FAMILY = (

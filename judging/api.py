@@ -10,10 +10,12 @@ from judging.models import Probe
 from judging.pairwise import JudgeChoice, add_judge
 from judging.scoring import ScorerOptions, add_scorer
 from judging.verdicts import find_source
+from pairmark.wire.base import In, Out, Page, PublicId
+from pairmark.wire.runs import NewRun, RunStatus
 from studies.access import ADJUDICATORS
-from studies.endpoints import In, Out, Page, Paging, PublicId, call, paged
+from studies.endpoints import Paging, call, paged
 from studies.models import Member
-from studies.runs.api import NewRun, RunStatus, run_status
+from studies.runs.api import run_status
 
 
 class NewJudge(NewRun):

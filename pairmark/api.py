@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from rest_framework import exceptions, negotiation, parsers, renderers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import exception_handler
 
 from pairmark.errors import TooMany, Unconfirmed, UserError
 
@@ -51,6 +50,8 @@ def _plain(value: object) -> object:
 
 
 def error_reply(error: Exception, context: dict[str, object]) -> Response | None:
+    from rest_framework.views import exception_handler  # Loading that module loads this one, by the settings.
+
     if isinstance(error, UserError):
         headers = {"Retry-After": str(error.wait)} if isinstance(error, TooMany) else None
         problem: dict[str, object] = {"code": error.code, "message": str(error)}

@@ -1,6 +1,7 @@
 """Failures that are somebody's to act on, each carrying a sentence that can be shown as it is."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
@@ -14,6 +15,15 @@ Parsed = TypeVar("Parsed", bound="BaseModel")
 in_a_command = ContextVar("in_a_command", default=False)
 
 
+@contextmanager
+def as_a_command(is_one: bool = True) -> Iterator[None]:
+    before = in_a_command.set(is_one)
+    try:
+        yield
+    finally:
+        in_a_command.reset(before)
+
+
 def with_flags(message: str, flags: str) -> str:
     """A message that names the flags for what it advises, where there is a command line to put them on."""
     return f"{message} ({flags})" if in_a_command.get() else message
@@ -24,6 +34,20 @@ class UserError(Exception):
 
     status = 400
     code = "invalid"
+
+
+class Forbidden(UserError):
+    """The caller could do this, but not with the token that they used."""
+
+    status = 403
+    code = "forbidden"
+
+
+class Absent(UserError):
+    """Or there, but not for this caller to know of."""
+
+    status = 404
+    code = "not_found"
 
 
 class Conflict(UserError):
@@ -84,9 +108,11 @@ def _in_plain_words(problem: "ErrorDetails") -> str:
     if problem["type"] == "string_too_short" and problem["ctx"]["min_length"] == 1:
         return "this cannot be empty."
     if problem["type"] == "less_than_equal":
-        return f"this can be {problem['ctx']['le']:g} at most."
+        return f"this can be {str(problem['ctx']['le']).removesuffix('.0')} at most."
     if problem["type"] == "greater_than_equal":
-        return f"this must be {problem['ctx']['ge']:g} at least."
+        return f"this must be {str(problem['ctx']['ge']).removesuffix('.0')} at least."
+    if problem["type"] in ("decimal_parsing", "float_parsing", "int_parsing"):
+        return "write a number in digits, with a point before any decimals."
     if problem["type"] == "literal_error":
         return f"choose {problem['ctx']['expected']}.".replace("'', ", "")
     return problem["msg"].removeprefix("Value error, ")

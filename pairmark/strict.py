@@ -1,7 +1,8 @@
 from typing import Self
 
-from django.utils.translation import gettext as _
 from pydantic import BaseModel, model_validator
+
+from pairmark.translation import gettext as _
 
 
 class Strict(BaseModel):

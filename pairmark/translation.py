@@ -1,8 +1,9 @@
-"""Translation for code that also runs in a training script, where Django is never set up."""
+"""Translation for code that also runs in the client or a training script, where Django is never set up."""
 
-from django.conf import settings
-from django.utils import translation
+import sys
 
 
 def gettext(words: str) -> str:
-    return translation.gettext(words) if settings.configured else words
+    django = sys.modules.get("django.conf")
+    is_set_up = django is not None and django.settings.configured
+    return sys.modules["django.utils.translation"].gettext(words) if is_set_up else words

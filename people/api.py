@@ -1,24 +1,31 @@
 """Recruiting and pay."""
 
+import json
+
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from pydantic import Field
 
 from annotation.team_table import people_of
+from annotation.work_report import Period
+from pairmark.spreadsheets import csv_download
 from pairmark.web import absolute
+from pairmark.wire.base import Out
 from people import entry, pay, recruiting
 from people.entry import Terms
 from people.erasing import erase_as_owner
 from people.pay import RateCard
 from people.recruiting import LinkSettings
 from people.views.paying import Asked, bonus_list
-from studies.endpoints import Out, call
-from studies.models import Member
+from studies.access import OWNERS
+from studies.creation import find_study
+from studies.endpoints import call, member_for_a_call
+from studies.models import Member, Study
 
 
 class LinkOut(LinkSettings):
-    url: str | None = Field(description="Null until it is saved for the first time.")
+    url: str | None = Field(description="Null until it is saved for the first time, and for a token that only reads.")
     taken: int
 
 
@@ -46,7 +53,8 @@ class PayOut(Out):
 def get_open_link(member: Member) -> LinkOut:
     """Read the open link's settings"""
     link, taken = recruiting.link_of(member.study), recruiting.recruits(member.study).count()
-    url = absolute(reverse("arrive", args=[link.secret])) if link.pk else None
+    only_reads = member.user and member.user.token and member.user.token.read_only
+    url = absolute(reverse("arrive", args=[link.secret])) if link.pk and not only_reads else None
     return LinkOut(**dict(LinkSettings.model_validate(link)), url=url, taken=taken)
 
 
@@ -90,6 +98,25 @@ def get_pay(member: Member, asked: Asked) -> PayOut:
     """Read what each person has earned"""
     found = asked.payroll_for(member)
     return PayOut(people=list(map(_earnings, found.people)), without_rates=[each.slug for each in found.without_rates])
+
+
+class Listed(Period):
+    also: str = Field("", description="Further studies' short names, with commas.")
+
+
+@call("get", Listed, costly=True)
+def download_pay_table(member: Member, listed: Listed) -> HttpResponseBase:
+    """Download the same as CSV"""
+
+    def owned(slug: str) -> Study:
+        return member_for_a_call(member.user, slug, OWNERS).study if member.user else find_study(slug)
+
+    found = pay.payroll([member.study, *map(owned, filter(None, listed.also.split(",")))], listed)
+    response = csv_download("pay", pay.pay_rows(found.people))
+    unpaid = "“{}” has no rates, so its work is counted but not paid. Set them on its Pay page."
+    response["Pairmark-Notes"] = json.dumps([unpaid.format(each.slug) for each in found.without_rates])
+    response["Content-Type"] = "application/octet-stream"
+    return response
 
 
 @call("get", Asked, costly=True)

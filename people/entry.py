@@ -4,10 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from enum import StrEnum
 
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
 
+from adjudication.models import Purpose, Vote
 from adjudication.settling import settle_all
 from annotation.leases import release_all
 from pairmark.errors import Stale, UserError
@@ -17,9 +19,9 @@ from people.models import Entry, Participant
 from people.questions import MOST_QUESTIONS, Check, Question
 from studies.events import Code, record
 from studies.models import Member, Study
+from studies.models.people import FAILED_CHECK, MUST_ENTER
 
 TRIES = 2
-MUST_ENTER = -1
 
 
 class Terms(BaseModel):
@@ -59,7 +61,16 @@ def set_terms(study: Study, actor: Member | None, terms: Terms) -> None:
             assign(study, entry_version=entry.version)
         elif not (terms.consent or terms.questions):
             assign(study, entry_version=0)
+        if terms.checks != old.checks:
+            allow_more_tries(study.members.all())
         record(study, actor, Code.ENTRY_CHANGED, str(entry.version))
+
+
+def allow_more_tries(members: QuerySet[Member]) -> None:
+    """For those of them who failed the comprehension check. Call inside `writing`."""
+    failed = members.filter(entered=FAILED_CHECK)
+    Participant.objects.filter(member__in=failed).update(failed_checks=0, outcome="")
+    failed.update(entered=MUST_ENTER)
 
 
 def copy_entry(source: Study, study: Study, actor: Member | None) -> None:
@@ -143,12 +154,15 @@ def take_check(member: Member, version: int, attempt: int, answers: Mapping[str,
             participant.failed_checks += not participant.passed_check
             participant.save()
             assign(member, guidelines_read=member.study.guidelines_version)  # They were on the same page.
+            if participant.failed_checks >= TRIES:
+                assign(member, entered=FAILED_CHECK)
 
 
 def answer_totals(study: Study) -> dict[str, dict[str, int]]:
-    """By question and answer, among those who have voted and have not withdrawn. No one person's answers leave."""
+    """By question and answer, among those with a vote that counts. No one person's answers leave."""
     totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    voters = Participant.objects.filter(member__done__gt=0, member__study=study, member__withdrew=False)
+    counted = Vote.objects.filter(member=OuterRef("member"), purpose=Purpose.LABEL, excluded_because="")
+    voters = Participant.objects.filter(Exists(counted), member__study=study)
     for answers in voters.values_list("answers", flat=True):
         for question, answer in answers.items():
             totals[question][answer or "no answer"] += 1

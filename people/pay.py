@@ -14,7 +14,7 @@ from annotation.team_table import people_of
 from annotation.work_report import Period, Work, work_by_task
 from pairmark.errors import UserError
 from pairmark.text import Text
-from people.models import Rates
+from people.models import Participant, Rates
 from studies.events import Code, record
 from studies.models import Member, Study
 
@@ -108,7 +108,7 @@ class Payroll(NamedTuple):
 
 
 def payroll(studies: Iterable[Study], period: Period) -> Payroll:
-    earnings: dict[tuple[str, str], Earnings] = {}
+    earnings: dict[tuple[str, str, str], Earnings] = {}
     without_rates = []
     for study in dict.fromkeys(studies):
         card, people = rates_of(study), people_of(study)
@@ -116,7 +116,9 @@ def payroll(studies: Iterable[Study], period: Period) -> Payroll:
         if work and not card:
             without_rates.append(study)
         for person in (each for each in people.select_related("user") if each.pk in work):
-            theirs = earnings.setdefault((person.address, currency), Earnings(person, currency))
+            theirs = earnings.setdefault(
+                (person.vendor_id, "" if person.vendor_id else person.name, currency), Earnings(person, currency)
+            )
             for task, done in work[person.pk].items():
                 theirs.work[task] += done
                 theirs.unrounded[task] += card.pay_for(task, done) if card else 0
@@ -135,9 +137,21 @@ def pay_rows(people: Iterable[Earnings]) -> Iterator[list[object]]:
         yield [str(each.person), each.person.address, *parts, *totals]
 
 
-def bonus_rows(people: Iterable[Earnings], already_paid: Decimal) -> list[tuple[str, Decimal]]:
-    """Prolific's list: each recruit's id, and what they have earned beyond the reward for the submission."""
-    owed = [each for each in people if each.person.vendor_id and each.total > already_paid]
-    if len({each.currency for each in owed}) > 1:
+def bonus_rows(studies: Iterable[Study], period: Period, reward: Decimal) -> list[tuple[str, Decimal]]:
+    """Each Prolific id, with what it has earned beyond the reward for each of its submissions.
+
+    Someone who was screened out or withdrew gets no such reward. Someone who was removed gets no bonus.
+    """
+    owed: defaultdict[str, Decimal] = defaultdict(Decimal)
+    currencies = set()
+    for study in dict.fromkeys(studies):
+        theirs = Participant.objects.filter(member__study=study, member__removed=False, from_prolific=True)
+        outcomes = dict(theirs.values_list("member", "outcome"))
+        for each in (each for each in payroll([study], period).people if each.person.pk in outcomes):
+            is_unrewarded = each.person.withdrew or outcomes[each.person.pk] == Participant.Outcome.SCREENED_OUT
+            if (bonus := each.total - (0 if is_unrewarded else reward)) > 0:
+                owed[each.person.vendor_id] += _in_cents(bonus)
+                currencies.add(each.currency)
+    if len(currencies) > 1:
         raise UserError(_("A bonus list has one currency, and these studies have several. Take one study at a time."))
-    return [(each.person.vendor_id, _in_cents(each.total - already_paid)) for each in owed]
+    return sorted(owed.items())

@@ -8,10 +8,9 @@ import re
 import secrets
 from collections.abc import Mapping
 from typing import NamedTuple, Self
-from zoneinfo import available_timezones
 
 from django.core import signing
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -21,11 +20,13 @@ from annotation.workload import Idle, skips_too_much
 from pairmark import ids
 from pairmark.accounts.models import User
 from pairmark.errors import Conflict, UserError
-from people.entry import MUST_ENTER, Step, next_step, participant_of
+from pairmark.zones import zone_names
+from people.entry import participant_of
 from people.models import OpenLink, Participant, link_secret
 from studies.events import Code, record
 from studies.membership import RECRUITS_DOMAIN, new_pseudonym
-from studies.models import Member, Role, Study
+from studies.models import Member, Role, State, Study, Tally
+from studies.models.people import MUST_ENTER
 
 Outcome = Participant.Outcome
 ID_NAMES = ("prolific_pid", "id", "participant_id", "workerid")
@@ -94,8 +95,12 @@ def recruits(study: Study) -> QuerySet[Member]:
     return study.members.filter(removed=False).exclude(vendor_id="")
 
 
+def votes_wanted(study: Study) -> int:
+    return Tally.objects.of(study).filter(state=State.OPEN, ready=True).aggregate(n=Sum("wanted", default=0))["n"]
+
+
 def why_closed(link: OpenLink) -> str:
-    if not link.is_on or link.study.status != Study.Status.OPEN:
+    if not link.is_on or link.study.status != Study.Status.OPEN or not votes_wanted(link.study):
         return _("This study is not taking new people.")
     return _("All places in this study are taken.") if recruits(link.study).count() >= link.places else ""
 
@@ -109,18 +114,22 @@ def returning(study: Study, arrival: Arrival) -> Member | None:
 
 def take_place(link: OpenLink, arrival: Arrival, time_zone: str) -> Member:
     if not _ID.fullmatch(arrival.vendor_id):
-        raise UserError(_("Give the id that you have with the service that sent you here."))
+        raise UserError(
+            _("Give the id that you have with the service that sent you here: Latin letters and digits, no spaces.")
+        )
     study = link.study
     with study.writing():
         link.refresh_from_db()
         if member := returning(study, arrival):
             return member
-        if study.members.filter(vendor_id__iexact=arrival.vendor_id).exists():
+        if same := study.members.filter(vendor_id__iexact=arrival.vendor_id).first():
+            if same.removed:
+                raise Conflict(_("You cannot go on with this study. Thank you for your time."))
             raise Conflict(_("This id has begun. Use the same browser or your personal link, or ask the researcher."))
         if why := why_closed(link):
             raise Conflict(why)
         user = User(email=f"{secrets.token_hex(12)}@{RECRUITS_DOMAIN}", name=arrival.vendor_id, is_recruit=True)
-        user.time_zone = time_zone if time_zone in available_timezones() else "UTC"
+        user.time_zone = time_zone if time_zone in zone_names() else "UTC"
         user.set_unusable_password()
         user.save()
         about = {"vendor_id": arrival.vendor_id, "quota": link.pairs_each, "entered": MUST_ENTER}
@@ -145,8 +154,10 @@ def by_personal_link(secret: str) -> Member | None:
 
 
 def _outcome_now(member: Member) -> str:
-    if next_step(member) == Step.SCREENED_OUT or why_barred(member) or skips_too_much(member):
+    if member.withdrew or member.failed_check or why_barred(member) or skips_too_much(member):
         return Outcome.SCREENED_OUT
+    if member.quota is not None and member.done >= member.quota:
+        return Outcome.DONE
     if member.must_enter:
         return ""
     found = claim_pair(member)

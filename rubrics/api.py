@@ -8,15 +8,17 @@ from pydantic import Field, JsonValue
 
 from pairmark.jobs import queue
 from pairmark.text import Text
+from pairmark.wire.base import In, JobOut, Out, Page
+from pairmark.wire.runs import Headway
 from rubrics import runs, trials
 from rubrics.jobs import PROMPTS
 from rubrics.models import Rubric
 from rubrics.versions import approve
 from rubrics.writing import failures
-from studies.api import Instructions, JobOut
-from studies.endpoints import In, Out, Page, Paging, call, paged
+from studies.api import Instructions
+from studies.endpoints import Paging, call, paged
 from studies.models import Member, Study
-from studies.runs.api import Budgeted, Headway
+from studies.runs.api import Budgeted, headway_of
 from studies.runs.status import Forecast
 
 
@@ -97,7 +99,7 @@ def _writing(study: Study) -> Writing:
     return Writing(
         missing=len(status.plan.missing()) if status.missing is None else status.missing,
         worker_alive=queue.worker_alive(),
-        run=Headway.of(status) if status.run.pk else None,
+        run=headway_of(status) if status.run.pk else None,
         estimate=status.estimate,
         failures=[failure.error for failure in status.failures],
     )

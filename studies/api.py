@@ -1,44 +1,33 @@
 """Studies, their wording and log, and the caller's tokens."""
 
 from datetime import datetime
-from typing import Literal
 
 from django.http import Http404
 from django.shortcuts import get_object_or_404
-from pydantic import Field, JsonValue
+from pydantic import Field
 
 from pairmark.accounts.models import User
-from pairmark.accounts.tokens import issue_token
 from pairmark.jobs.models import Job
+from pairmark.llm import catalog
 from pairmark.text import Text
+from pairmark.wire.base import In, JobOut, Out, Page
+from pairmark.wire.studies import NewStudy, StudyInfo, StudyListed, TokenLimits
 from studies import blinding, creation, membership, prompts
-from studies.endpoints import In, Out, Page, Paging, PublicId, call, paged
+from studies.endpoints import Paging, call, paged
 from studies.events import Code
 from studies.guidelines import edit_guidelines, guidelines_text
 from studies.models import Event, Member, Study
-from studies.protocol import Protocol
+from studies.models.study import pk_in
+from studies.protocol import Protocol, settings_in
+from studies.tokens import make_token, refuse_if_limited, tokens_of
 
 
-class StudyListed(Out):
-    slug: str
-    name: str
-    status: str
-
-
-class StudyOut(StudyListed):
+class StudyOut(StudyInfo):
     protocol: Protocol
     protocol_version: int
     guidelines: str
     guidelines_version: int
     mask_patterns: list[str]
-    systems: list[str]
-
-
-class NewStudy(In):
-    slug: Text
-    name: Text = ""
-    preset: Literal["logic", "preference", "quick"] = "logic"
-    settings: dict[Text, JsonValue] = Field({}, description="Changes to the preset's protocol.")
 
 
 class StudyChange(In):
@@ -47,16 +36,6 @@ class StudyChange(In):
         None, description="The one that they were made from. 409 if it is not the last."
     )
     mask_patterns: list[Text] | None = None
-
-
-class JobOut(Out):
-    id: PublicId
-    kind: str
-    state: Literal["queued", "held", "running", "done", "failed", "cancelled"]
-    finished: bool
-    progress: float
-    result: JsonValue
-    error: str
 
 
 class EventOut(Out):
@@ -79,9 +58,12 @@ class TokenOut(Out):
     id: int
     name: str
     created_at: datetime
+    study: str | None = None
+    read_only: bool
+    expires_at: datetime | None
 
 
-class NewToken(In):
+class NewToken(TokenLimits):
     name: Text = Field(min_length=1, max_length=100)
 
 
@@ -100,6 +82,8 @@ def _shown(study: Study) -> StudyOut:
         guidelines_version=study.guidelines_version,
         mask_patterns=study.mask_patterns,
         systems=study.systems,
+        compares=study.protocol.compares,
+        lacks_model=catalog.how_to_configure() if study.protocol.needs_model and not catalog.usable() else "",
     )
 
 
@@ -108,10 +92,13 @@ def _event(event: Event) -> EventOut:
     return EventOut(at=event.at, actor=actor, code=Code(event.code), kind=event.title, detail=event.detail)
 
 
-@call("get", Paging)
+@call("get", Paging, spans_studies=False)
 def list_studies(user: User, paging: Paging) -> Page[StudyListed]:
     """List your studies"""
-    return paged(membership.studies_of(user), paging, StudyListed.model_validate)
+    theirs = membership.studies_of(user)
+    if user.token and user.token.scope:
+        theirs = theirs.filter(pk=pk_in(user.token.scope))
+    return paged(theirs, paging, StudyListed.model_validate)
 
 
 @call("post", NewStudy, status=201, costly=True)
@@ -121,8 +108,9 @@ def create_study(user: User, given: NewStudy) -> StudyOut:
     Open to the first account and to anyone who owns a study."""
     if not membership.may_create_studies(user):
         raise Http404
-    study = creation.create_study(given.slug, given.preset, given.settings, given.name)
-    membership.join_as_owner(study, user)
+    study = creation.create_study(given.slug, given.preset, settings_in(given.settings), given.name)
+    if user.pk:
+        membership.join_as_owner(study, user)
     return _shown(study)
 
 
@@ -181,7 +169,12 @@ def set_prompt(member: Member, given: Instructions, kind: str) -> InstructionsOu
 @call("get", Paging)
 def list_tokens(user: User, paging: Paging) -> Page[TokenOut]:
     """List your tokens"""
-    return paged(user.tokens.all(), paging, TokenOut.model_validate)
+    slugs = dict(tokens_of(user))
+    return paged(
+        user.tokens.all(),
+        paging,
+        lambda token: TokenOut.model_validate(token).model_copy(update={"study": slugs[token]}),
+    )
 
 
 @call("post", NewToken, status=201, costly=True)
@@ -189,10 +182,11 @@ def create_token(user: User, given: NewToken) -> Secret:
     """Create a token
 
     Only its hash is stored, so this reply is the one chance to copy it."""
-    return Secret(token=issue_token(user, given.name))
+    return Secret(token=make_token(user, given.name, given))
 
 
 @call("delete")
 def revoke_token(user: User, number: int) -> None:
     """Revoke a token"""
+    refuse_if_limited(user)
     get_object_or_404(user.tokens, pk=number).delete()

@@ -1,53 +1,38 @@
 """Declaring an API call once, for routing, access, validation and the OpenAPI schema."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpResponseBase
 from django.utils import timezone
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from django.utils.translation import gettext as _
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from pairmark import limits
 from pairmark.accounts.models import User
-from pairmark.errors import parsed
+from pairmark.errors import Absent, as_a_command, parsed
 from pairmark.forms import query_of
+from pairmark.replaying import once
 from pairmark.strict import Strict
+from pairmark.wire.base import Item, Page
+from pairmark.zones import known_zone
+from studies import tokens
 from studies.access import OWNERS, load_member
-from studies.models import Role
+from studies.models import Member, Role
 
 Handler = Callable[..., object]
-PublicId = Annotated[str, Field(validation_alias=AliasChoices("public_id", "id"))]
-Item = TypeVar("Item")
 Row = TypeVar("Row", bound=Model)
-
-
-class Out(BaseModel):
-    """A reply, filled from an object's attributes."""
-
-    model_config = ConfigDict(from_attributes=True, defer_build=True)
-
-
-class In(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
 class Paging(Strict):
     after: int = Field(0, ge=0, lt=2**63, description="The `next` of the page before.")
     limit: int = Field(100, ge=1, le=1000)
-
-
-class Page(Out, Generic[Item]):
-    results: list[Item]
-    next: int | None
-
-    @classmethod
-    def model_parametrized_name(cls, params: tuple[object, ...]) -> str:
-        return f"{getattr(params[0], '__name__', 'Item')}Page"
 
 
 def rows_of_page(chosen: QuerySet[Row], paging: Paging) -> tuple[list[Row], int | None]:
@@ -61,6 +46,13 @@ def paged(chosen: QuerySet[Row], paging: Paging, shown: Callable[[Row], Item]) -
     return Page(results=list(map(shown, found)), next=following)
 
 
+def member_for_a_call(user: User, slug: str, roles: tuple[Role, ...]) -> Member:
+    with suppress(Http404):
+        if tokens.opens(user, (member := load_member(user, slug, roles)).study):
+            return member
+    raise Absent(_("There is no study called “%(slug)s” in which you may do this.") % {"slug": slug[:60]})
+
+
 @dataclass(frozen=True)
 class Call:
     method: str
@@ -72,6 +64,8 @@ class Call:
     load: Handler | None
     costly: bool
     when_archived: bool
+    spans_studies: bool
+    for_admins: bool
 
     @property
     def gives(self) -> type | None:
@@ -84,23 +78,43 @@ class Call:
         return self.method in ("get", "delete")
 
     def answer(self, request: Request, **path: Any) -> HttpResponseBase:
-        assert isinstance(request.user, User)
-        if request.user.is_recruit and not ("slug" in path or self.load):
-            raise Http404
-        who: Any = load_member(request.user, path.pop("slug"), self.roles) if "slug" in path else request.user
-        if self.load:
-            who = self.load(who, path.pop("public_id"))
-        if self.method != "get" and not self.when_archived and who is not request.user:
-            who.study.refuse_if_archived()
+        assert isinstance(user := request.user, User)
+        who = self._subject(user, path)
         if self.costly:
-            limits.COSTLY_CALLS.spend(request.user.pk)
-        given: Sequence[object] = [request] if self.form else []
-        if self.takes:
-            given = [parsed(self.takes, query_of(request) if self.reads_query else request.data or {})]
-        elif self.reads_query:
-            parsed(Strict, query_of(request))
-        with timezone.override(request.user.time_zone):
-            result = self.handler(who, *given, **path)
+            limits.COSTLY_CALLS.spend(user.pk)
+        given = query_of(request) if self.reads_query else (self.takes and request.data) or {}
+
+        def act() -> Any:
+            return self.carry_out(who, request if self.form else given, path)
+
+        zone = known_zone(named) if (named := request.META.get("HTTP_PAIRMARK_TIME_ZONE")) else user.time_zone
+        with timezone.override(zone), as_a_command("HTTP_PAIRMARK_COMMAND" in request.META):
+            if self.method != "get" and (key := request.META.get("HTTP_IDEMPOTENCY_KEY")):
+                return once((user.pk, user.token and user.token.pk), key, f"{self.method} {request.path} {given}", act)
+            return act()
+
+    def _subject(self, user: User, path: dict[str, Any]) -> Any:
+        """What the handler gets first. It takes the part of `path` that names it."""
+        if "slug" not in path and not self.load:
+            if user.is_recruit or (self.for_admins and not user.is_admin):
+                raise Http404
+            if self.spans_studies:
+                tokens.refuse_if_for_one_study(user)
+            return user
+        if not self.load:
+            return member_for_a_call(user, path.pop("slug"), self.roles)
+        found: Any = self.load(user, path.pop("public_id"))
+        if not tokens.opens(user, found.study):
+            raise Http404
+        return found
+
+    def carry_out(self, who: Any, given: object, path: Mapping[str, object]) -> HttpResponseBase:
+        if self.method != "get" and not self.when_archived and not isinstance(who, User):
+            who.study.refuse_if_archived()
+        if self.reads_query and not self.takes:
+            parsed(Strict, given)
+        arguments = [parsed(self.takes, given)] if self.takes else [given] * bool(self.form)
+        result = self.handler(who, *arguments, **path)
         if isinstance(result, HttpResponseBase):
             return result
         return Response(result, status=self.status if self.gives else 204)
@@ -119,13 +133,18 @@ def call(
     load: Handler | None = None,
     costly: bool = False,
     when_archived: bool = False,
+    spans_studies: bool = True,
+    for_admins: bool = False,
 ) -> Callable[[Handler], Call]:
     """For `handler(member, given, **path)`, whose return annotation is the reply's schema.
 
     Outside a study it gets the user, or what `load` finds for them. With a `form` it is given the request. A
-    `costly` call is rate-limited. An archived study refuses all but reads, unless `when_archived`.
+    `costly` call is rate-limited. An archived study refuses all but reads, unless `when_archived`. A call outside a
+    study refuses a token that is limited to one, if it `spans_studies`.
     """
-    return lambda handler: Call(method, handler, takes, status, roles, form, load, costly, when_archived)
+    return lambda handler: Call(
+        method, handler, takes, status, roles, form, load, costly, when_archived, spans_studies, for_admins
+    )
 
 
 def resource(*calls: Call, parsers: Iterable[type] = ()) -> Callable[..., HttpResponseBase]:
@@ -137,6 +156,7 @@ def resource(*calls: Call, parsers: Iterable[type] = ()) -> Callable[..., HttpRe
         return method
 
     members: dict[str, object] = {each.method: method_for(each) for each in calls}
+    members["calls"] = {each.method: each for each in calls}
     if parsers:
         members["parser_classes"] = list(parsers)
     return type("Resource", (APIView,), members).as_view()  # type: ignore[attr-defined]

@@ -164,6 +164,10 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, object]:
     return settings
 
 
+def settings_in(given: Mapping[str, object] | list[str]) -> Mapping[str, object]:
+    return parse_settings(given) if isinstance(given, list) else given
+
+
 def _typed(key: str, value: str) -> object:
     field = Protocol.model_fields.get(key)
     if value.startswith("["):

@@ -12,8 +12,10 @@ from adjudication.rulings import rule
 from config.operations.model_setup import connect
 from config.operations.people import make_admin
 from exchange.releases import make_release
-from exchange.uploads import keep_upload
+from exchange.uploads import add_to_upload, begin_upload
 from judging.pairwise import JudgeChoice, add_judge
+from pairmark.wire.files import Sent
+from pairmark.wire.webhooks import NewHook
 from rubrics.content import General
 from rubrics.subjects import Subject
 from rubrics.versions import add_version
@@ -21,6 +23,7 @@ from studies.attachments import keep
 from studies.blinding import request_check
 from studies.models import Report
 from tests.support.studies import Person, Recruit, import_records, make_study
+from webhooks.hooks import add_hook, queue_test
 
 OWNER = {"owner", "admin"}
 READERS = OWNER | {"viewer"}
@@ -36,6 +39,13 @@ OPEN_TO = [
     (OWNER, "recruiting save-link replace-link save-terms pay pay-table bonuses thread member-reasons erase-member"),
     (OWNER, "pause-many reinstate-many remove-many quota-many links-many copy-study api-copies api-replies"),
     (OWNER, "api-member-votes api-member-erasure api-open-link api-entry api-rates api-pay api-bonuses"),
+    (OWNER, "api-upload api-batch-undoing api-orders api-pace api-outcome api-pay-table"),
+    (READERS, "api-stats-text api-methods"),
+    (OWNER, "more-tries study-webhooks steer-own-webhook"),
+    (
+        {"admin"},
+        "webhooks steer-webhook api-webhooks api-webhook api-webhook-test api-webhook-log api-webhook-delivery",
+    ),
     (OWNER | {"adjudicator"}, "adjudicate"),
     (OWNER, "practice attention pairs pair gold label-gold team work-report member rubrics prompt rubric import"),
     (
@@ -101,7 +111,7 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
     team["outsider"] = Person(make_study(0, slug="other"), "outsider", "owner")
     team["annotator"].vote()
     pair, assignment = study.pairs.first(), team["annotator"].next()
-    upload = keep_upload(study, [("empty.jsonl", io.BytesIO())])
+    upload = add_to_upload(begin_upload(study), [(Sent(name="empty.jsonl"), io.BytesIO())])
     upload.rejects.touch()
     make_release(study, "gold", free_text=False)
     import_records(study, [{"query": "Alone?", "report": "Yes.", "system": "x"}])
@@ -128,7 +138,7 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
     by_name = {"undo-ruling": ruling.pk, "api-undo-rulings": ruling.public_id, "undo-batch": pair.batch_id}
     by_name |= {"undo-decision": objects["member"], "revoke-token": 0, "rename-batch": pair.batch_id}
     by_name["choose-model"] = connect("compatible", model.url, "").public_id
-    by_name |= dict.fromkeys(["erase-member", "api-member-erasure"], objects["member"])
+    by_name |= dict.fromkeys(["more-tries", "erase-member", "api-member-erasure"], objects["member"])
     keys = {"panel-file": "agreement", "match-ups-file": "match-ups", "match-up-file": "length"}
     values = {"slug": "study", "kind": "context", "name": "gold", "section": "agreement", "secret": "x"}
     client = team[who].browser if who in team else Client()
@@ -136,6 +146,9 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
     for name, parameters in addresses(get_resolver().url_patterns):
         about = by_name.get(name, objects.get(name.removeprefix("api-").split("-")[0], assignment["id"]))
         number = about if isinstance(about, int) else 0
+        if "webhook" in name:
+            hook = add_hook(NewHook(url="http://127.0.0.1/"))
+            about, keys[name] = hook.public_id, queue_test(hook).public_id
         given = values | {"public_id": about, "number": number, "key": keys.get(name, upload.key), "file_type": "csv"}
         given |= {"name": figure} if name.endswith("figure") else {}
         given |= {"of": "queries", "action": "dismiss" if name == "rule" else "pause"}

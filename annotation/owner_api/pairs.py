@@ -18,7 +18,8 @@ from annotation.stranded import bulk_ruling, bulk_undo, stranded
 from annotation.submissions import Words
 from pairmark import ids
 from pairmark.text import Text
-from studies.endpoints import In, Out, Page, Paging, call, paged
+from pairmark.wire.base import In, Out, Page
+from studies.endpoints import Paging, call, paged
 from studies.models import Member, Tally
 from studies.sides import AS_IMPORTED
 

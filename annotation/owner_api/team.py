@@ -5,7 +5,7 @@ from typing import Literal
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
-from pydantic import AliasChoices, Field
+from pydantic import Field
 
 from annotation import standing
 from annotation.calibration import retrain
@@ -16,39 +16,13 @@ from annotation.work_report import Period, work_report_rows
 from pairmark.errors import Conflict
 from pairmark.spreadsheets import csv_download
 from pairmark.text import Text
+from pairmark.wire.base import In, Out, Page
+from pairmark.wire.studies import Invited, MemberOut, NewMember, RoleName
 from studies import membership
-from studies.endpoints import In, Out, Page, Paging, PublicId, call, paged
-from studies.inviting import Invitation, invite_people
+from studies.endpoints import Paging, call, paged
+from studies.inviting import enrol
 from studies.models import Member
-
-RoleName = Literal["annotator", "adjudicator", "viewer", "owner"]
-
-
-class MemberOut(Out):
-    id: PublicId
-    email: str = Field(validation_alias=AliasChoices("email", "name"))
-    full_name: str
-    vendor_id: str = Field(description="Of a recruit, whose address is made up.")
-    pseudonym: str
-    role: str
-    standing: str
-    removed: bool
-    languages: list[str]
-    topics: list[str]
-    quota: int | None
-    done: int
-
-
-class Invited(MemberOut):
-    mailed: bool
-    link: str | None = Field(description="Null if they have already joined.")
-
-
-class NewMember(In):
-    email: Text
-    role: RoleName = "annotator"
-    full_name: Text = Field("", max_length=100)
-    direct: bool = Field(False, description="Let someone from another of your studies in without a link, if safe.")
+from studies.tokens import refuse_if_limited
 
 
 class MemberChange(In):
@@ -87,10 +61,7 @@ def list_members(member: Member, paging: Paging) -> Page[MemberOut]:
 @call("post", NewMember, status=201)
 def invite_member(member: Member, given: NewMember) -> Invited:
     """Invite someone"""
-    (invitation,) = invite_people(member, [Invitation(given.email, given.full_name, given.direct)], given.role)
-    if invitation.error:
-        raise invitation.error
-    return Invited(**dict(MemberOut.model_validate(invitation.member)), link=invitation.link, mailed=invitation.mailed)
+    return enrol(member, given)
 
 
 def _decision(actor: Member, person: Member, given: MemberChange) -> Callable[[Member], None]:
@@ -109,6 +80,8 @@ def change_member(member: Member, given: MemberChange, public_id: str) -> Member
     """Change what someone gets, or pause, reinstate or retrain them
 
     All of it is done, or none."""
+    if given.role == "owner":
+        refuse_if_limited(member.user)
     with member.study.writing():
         person = get_object_or_404(people_of(member.study), public_id=public_id)
         changes = given.model_dump(include={"role", "full_name", "languages", "topics", "quota"}, exclude_unset=True)

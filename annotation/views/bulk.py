@@ -27,7 +27,7 @@ from studies.models import Member, Standing
 
 class TickedForm(forms.Form):
     people = forms.Field(required=False, widget=forms.MultipleHiddenInput)
-    quota = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
+    quota = forms.IntegerField(required=False, min_value=0, max_value=1_000_000)
 
 
 class Decision(NamedTuple):
@@ -93,10 +93,11 @@ def remove(request: HttpRequest, member: Member) -> HttpResponse:
 
 @action_for(OWNERS)
 def set_quota(request: HttpRequest, member: Member) -> HttpResponse:
+    quota = valid(TickedForm(request.POST))["quota"]
     with member.study.writing():
         for person in _ticked(request, member):
-            edit_member(person, member, quota=valid(TickedForm(request.POST))["quota"])
-    messages.success(request, _("Saved."))
+            edit_member(person, member, quota=quota)
+    messages.success(request, f"{_('Quota of votes')}: {_('no limit') if quota is None else quota}")
     return redirect("team", member.study.slug)
 
 

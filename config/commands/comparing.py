@@ -1,31 +1,20 @@
 """Match-ups and their answers."""
 
-import time
 from typing import IO, TYPE_CHECKING
 
 import click
 
-from config.commands import load_study, say
+from config.commands import open_study, say
 from config.commands.runs import carry_out, run_options
+from pairmark.errors import UserError
 
 if TYPE_CHECKING:
-    from comparisons.answers import Answer
-    from comparisons.precision import Cost
-    from studies.models import Study
-
-POLL_SECONDS = 2
-
-
-def _answer(study: "Study", x: str, y: str) -> "Answer":
-    from comparisons.answers import answer_of, match_up_between
-    from studies.finishing import finished_state
-
-    with finished_state(study):
-        return answer_of(study, match_up_between(study, x, y), x)
+    from pairmark.client import Answer, Study
+    from pairmark.wire.comparing import Cost
 
 
 def _in_words(answer: "Answer") -> str:
-    from comparisons.answers import sentence
+    from pairmark.wire.comparing import sentence
 
     counts = f"{answer['systems'][0]} won {answer['won']}, tied {answer['tied']} and lost {answer['lost']} pairs"
     state = "stopped" if answer["stopped"] else answer["state"].replace("_", " ")
@@ -38,32 +27,40 @@ def cost_in_words(cost: "Cost") -> str:
     return f"about {cost['lopsided']} votes if lopsided, {cost['close']} if close, and at most {cost['most']}"
 
 
+def _printed(study: "Study", answer: "Answer", as_json: bool, markdown: bool) -> str:
+    import orjson
+
+    from config.commands.pull_request import comment_on
+    from pairmark.wire.comparing import MatchUpOut
+
+    if markdown:
+        return comment_on(answer, study.call("GET", f"match-ups/{answer['id']}/", MatchUpOut))
+    return orjson.dumps(answer, option=orjson.OPT_INDENT_2).decode() if as_json else _in_words(answer)
+
+
 @click.command()
 @click.argument("slug")
 @click.argument("x")
 @click.argument("y")
 @click.option("--json", "as_json", is_flag=True)
+@click.option("--markdown", is_flag=True, help="Print a comment for a pull request.")
 @click.option("--wait", is_flag=True, help="Return only once the match-up has ended.")
+@click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Wait no longer, and exit with 1.")
 @click.option("--require-win", is_flag=True, help="Exit with 0 only if X has won.")
-def compare(slug: str, x: str, y: str, as_json: bool, wait: bool, require_win: bool) -> None:
+def compare(
+    slug: str, x: str, y: str, as_json: bool, markdown: bool, wait: bool, timeout: float | None, require_win: bool
+) -> None:
     """Say whether system X beats system Y."""
-    study = load_study(slug, when_archived=True)
-    import orjson
-
-    from comparisons.answers import match_up_between, stranded_pairs
-
-    answer, told = _answer(study, x, y), -1
-    while wait and answer["state"] == "collecting":
-        study.refuse_if_archived()
-        if answer["votes"] != told:
-            say(f"Waiting. Votes so far: {(told := answer['votes'])}")
-            if stranded := stranded_pairs(study, match_up_between(study, x, y)):
-                say(f"Pairs that nobody in the team can take: {stranded}. See the study's overview.")
-        time.sleep(POLL_SECONDS)
-        answer = _answer(study, x, y)
-    click.echo(orjson.dumps(answer, option=orjson.OPT_INDENT_2) if as_json else _in_words(answer))
-    if require_win and answer["winner"] != x:
-        say(f"“{x}” has not won.")
+    if as_json and markdown:
+        raise UserError("Choose --json or --markdown.")
+    study, problem = open_study(slug), ""
+    try:
+        answer = study.wait(x, y, timeout) if wait or timeout is not None else study.comparison(x, y)
+    except TimeoutError as error:
+        answer, problem = study.comparison(x, y), str(error)
+    click.echo(_printed(study, answer, as_json, markdown))
+    if problem or (require_win and answer["winner"] != x):
+        say(problem or f"“{x}” has not won.")
         raise SystemExit(1)
 
 
@@ -76,13 +73,10 @@ def match_up() -> None:
 @click.argument("slug")
 def match_up_list(slug: str) -> None:
     """Print each match-up's answer so far, newest first."""
-    study = load_study(slug, when_archived=True)
-    from comparisons.answers import latest_answers, sentence
-    from studies.finishing import finished_state
+    from pairmark.wire.comparing import Answer, sentence
 
-    with finished_state(study):
-        for answer in latest_answers(study):
-            click.echo(f"{sentence(answer)}. Votes: {answer['votes']}")
+    for answer in reversed(list(open_study(slug).listed("match-ups/", Answer))):
+        click.echo(f"{sentence(answer)}. Votes: {answer['votes']}")
 
 
 @match_up.command("add")
@@ -92,15 +86,13 @@ def match_up_list(slug: str) -> None:
 @click.option("--dry-run", is_flag=True, help="Only print what each could cost.")
 def match_up_add(slug: str, system: str, others: tuple[str, ...], dry_run: bool) -> None:
     """Pair a system's reports with those of others that the study has."""
-    study = load_study(slug)
-    from exchange.matching import add_match_ups, chosen_opponents
+    from pairmark.wire.comparing import AddedMatchUps
 
-    for each in chosen_opponents(study, system, others):
+    wanted = {"system": system, "against": others, "dry_run": dry_run}
+    added = open_study(slug).call("POST", "match-ups/", AddedMatchUps, wanted)
+    for each in added.opponents:
         click.echo(f"{system} against {each['system']}: {each['queries']} queries, {cost_in_words(each['cost'])}")
-    before = study.pairs.count()
-    if not dry_run:
-        add_match_ups(study, None, system, others)
-    say("This was a dry run: nothing was added." if dry_run else f"Pairs added: {study.pairs.count() - before}")
+    say("This was a dry run: nothing was added." if dry_run else f"Pairs added: {added.pairs_added}")
 
 
 @match_up.command("more")
@@ -110,33 +102,28 @@ def match_up_add(slug: str, system: str, others: tuple[str, ...], dry_run: bool)
 @click.option("--dry-run", is_flag=True, help="Only print what it would take and give.")
 def match_up_more(slug: str, x: str, y: str, dry_run: bool) -> None:
     """Ask for more precision on a match-up that has ended."""
-    study = load_study(slug)
-    from comparisons.answers import match_up_between
-    from comparisons.steering import ask_for_more
-
-    if more := _answer(study, x, y)["more"]:
+    study = open_study(slug)
+    answer = study.comparison(x, y)
+    if more := answer["more"]:
         click.echo(f"About {more['votes']} more votes, for a range of about {more['low']:.0%} to {more['high']:.0%}.")
     if not (more and dry_run):
-        ask_for_more(study, None, match_up_between(study, x, y), more["step"] if more else None)
+        study.send("POST", f"match-ups/{answer['id']}/", {"action": "more", "step": more["step"] if more else None})
     say("This was a dry run: nothing was asked for." if dry_run else "It is collecting votes again.")
 
 
-def _stopping(name: str, stopped: bool, about: str) -> None:
-    @match_up.command(name, help=about)
+def _stopping(action: str, about: str) -> None:
+    @match_up.command(action, help=about)
     @click.argument("slug")
     @click.argument("x")
     @click.argument("y")
     def command(slug: str, x: str, y: str) -> None:
-        study = load_study(slug)
-        from comparisons.answers import match_up_between
-        from comparisons.steering import set_stopped
-
-        set_stopped(study, None, match_up_between(study, x, y), stopped)
-        click.echo(_in_words(_answer(study, x, y)))
+        study = open_study(slug)
+        study.send("POST", f"match-ups/{study.comparison(x, y)['id']}/", {"action": action})
+        click.echo(_in_words(study.comparison(x, y)))
 
 
-_stopping("stop", True, "Hand out no more of a match-up's pairs.")
-_stopping("resume", False, "Go on with a match-up that was stopped.")
+_stopping("stop", "Hand out no more of a match-up's pairs.")
+_stopping("resume", "Go on with a match-up that was stopped.")
 
 
 @click.command()
@@ -145,14 +132,12 @@ _stopping("resume", False, "Go on with a match-up that was stopped.")
 @run_options
 def themes(slug: str, model: str, budget: float | None, dry_run: bool) -> None:
     """Have a model name what recurs in each match-up's reasons."""
-    study = load_study(slug)
-    from comparisons.findings import match_ups_of
-    from comparisons.themes import add_theme_finder, themes_of
+    from pairmark.wire.comparing import Answer, MatchUpOut
 
-    carry_out(study, lambda: [add_theme_finder(study, None, model)], budget, dry_run)
-    for each in match_ups_of(study).order_by("pk"):
-        if not dry_run and (found := themes_of(study, each)):
-            click.echo(f"\n{each} (model-written, from {found['reasons_read']} reasons)")
+    carry_out(study := open_study(slug), [{"kind": "theme-finder", "model": model}], budget, dry_run)
+    for answer in [] if dry_run else study.listed("match-ups/", Answer):
+        if found := study.call("GET", f"match-ups/{answer['id']}/", MatchUpOut).themes:
+            click.echo(f"\n{' against '.join(answer['systems'])} (model-written, from {found['reasons_read']} reasons)")
             for theme in found["themes"]:
                 title = "".join(filter(str.isprintable, theme["title"]))
                 click.echo(f"  {theme['stance'].capitalize()} {theme['system']}: {title} ({theme['count']})")
@@ -163,20 +148,16 @@ def themes(slug: str, model: str, budget: float | None, dry_run: bool) -> None:
 @click.option("-o", "--output", type=click.File("wb", lazy=True), help="A zip file for everything.")
 def paper(slug: str, output: IO[bytes] | None) -> None:
     """Print a methods paragraph. With -o, also write the guidelines, every table as LaTeX and every chart as SVG."""
-    study = load_study(slug, when_archived=True)
-    from dashboards.figures import compute_figures
-    from dashboards.filters import Filters
-    from dashboards.paper import methods, paper_files
-    from studies.finishing import finished_state
+    from pairmark.wire.base import Words
 
-    with finished_state(study):
-        figures = compute_figures(study, Filters())
-        if output:
-            output.write(paper_files(study, figures))
-        if paragraph := methods(study, figures):
-            click.echo(paragraph)
-        else:
-            say("There is nothing to describe yet, because no vote counts.")
+    study = open_study(slug)
+    if output:
+        with study.download("paper/") as download:
+            output.writelines(download.blocks)
+    if paragraph := study.call("GET", "methods/", Words).text:
+        click.echo(paragraph)
+    else:
+        say("There is nothing to describe yet, because no vote counts.")
 
 
 @click.group()
@@ -190,10 +171,7 @@ def rename() -> None:
 @click.argument("new")
 def rename_system(slug: str, old: str, new: str) -> None:
     """Rename a system, in every pair, figure and export."""
-    study = load_study(slug)
-    from exchange import renaming
-
-    renaming.rename_system(study, None, old, new)
+    open_study(slug).send("PUT", "system-name/", {"system": old, "name": new})
     say("Renamed.")
 
 
@@ -203,13 +181,15 @@ def rename_system(slug: str, old: str, new: str) -> None:
 @click.argument("new")
 def rename_batch(slug: str, old: str, new: str) -> None:
     """Rename the latest batch that has this name."""
-    study = load_study(slug)
-    from exchange import renaming
-    from studies.narrowing import refuse_unknown
+    from pairmark.wire.files import BatchOut
 
-    batches = {batch.name: batch for batch in study.batches.filter(published=True).order_by("pk")}
-    refuse_unknown("Batch", old or "–", list(batches))
-    renaming.rename_batch(batches[old], None, new)
+    study = open_study(slug)
+    batches = {each.name: each.id for each in study.listed("batches/", BatchOut)}
+    if old not in batches:
+        raise UserError(
+            f"There is no batch called “{old}”. The latest are: {', '.join(list(batches)[-10:]) or 'none'}."
+        )
+    study.send("PUT", f"batches/{batches[old]}/name/", {"name": new})
     say("Renamed.")
 
 

@@ -1,14 +1,15 @@
+from functools import partial
 from typing import IO, TYPE_CHECKING
 
 import click
 
-from config.commands import load_study, say
+from config.commands import open_study, say
 from config.commands.runs import carry_out, run_options
 from pairmark.errors import UserError
 
 if TYPE_CHECKING:
-    from pairmark.jobs.models import Run
-    from studies.models import Study
+    from pairmark.client import Study
+    from pairmark.wire.runs import Outcome
 
 
 @click.command()
@@ -32,52 +33,28 @@ def generate(
     dry_run: bool,
 ) -> None:
     """Write reports for the queries that lack them, pair them, and write their rubrics. Needs no server."""
-    study = load_study(slug)
-    from candidates import eligibility
-    from candidates.jobs import QUERY_SCREEN, REPORT_SCREEN
-    from candidates.screening import add_screen
-    from candidates.writing import SystemOptions, add_system
-    from pairmark.errors import parsed
-    from pairmark.llm import catalog
-
     screens = {of: model for of, model in (("queries", screen_queries), ("reports", screen_reports)) if model}
     if not (models or screens) or (name and len(models) != 1):
         raise UserError("Name each model that should write reports with --model. --name goes with exactly one.")
-    if not eligibility.originals(study).exists():
-        raise UserError(f"The study has no queries outside files of pairs. Add some: pairmark import {slug} FILE")
-    for model in (*models, *screens.values()):
-        catalog.find(model)
-    options = parsed(SystemOptions, {"instructions": prompt.read() if prompt else "", "temperature": temperature})
-
-    def add_runs() -> list["Run"]:
-        systems = [add_system(study, None, model, name, options) for model in dict.fromkeys(models)]
-        for of, model in screens.items():
-            add_screen(study, None, of, model)
-        # A screen that was added earlier still stands between the queries and their pairs.
-        return [*eligibility.active(study, QUERY_SCREEN), *systems, *eligibility.active(study, REPORT_SCREEN)]
-
-    before = set(study.pairs.values_list("pk", flat=True))
-    try:
-        carry_out(study, add_runs, budget, dry_run, to_pairs=True)
-    finally:
-        if not dry_run:
-            _tell_result(study)
-            if withdrawn := before - set(study.pairs.values_list("pk", flat=True)):
-                say(f"Unstarted pairs that the screen withdrew: {len(withdrawn)}.")
+    settings = {"instructions": prompt.read() if prompt else "", "temperature": temperature}
+    runs = [{"kind": "system", "model": model, "name": name, "settings": settings} for model in models]
+    runs += [{"kind": "screen", "model": model, "settings": {"of": of}} for of, model in screens.items()]
+    carry_out(study := open_study(slug), runs, budget, dry_run, partial(_tell_result, study))
 
 
-def _tell_result(study: "Study") -> None:
-    from candidates.stages import stage_counts
-    from candidates.writing import active_writers
+def _tell_result(study: "Study", outcome: "Outcome") -> None:
+    from pairmark.wire.runs import Stages
 
-    counts, systems = stage_counts(study, None), active_writers(study)
+    counts = study.call("GET", "stages/", Stages)
     click.echo(f"Pairs: {counts.pairs}\nReady for annotators: {counts.ready}")
     if counts.ready < counts.pairs:
         say("The others wait for their rubrics. Start or retry those on the study's Rubrics page.")
-    if systems and counts.unpaired:
+    if outcome.has_systems and counts.unpaired:
         say(f"Queries with no pair: {counts.unpaired}. A pair needs two reports on one query, which pass any screen.")
-        if behind := [each.run.name for each in systems if each.lacking().exists()]:
-            say(f"Reports are still missing from: {', '.join(behind)}.")
+        if outcome.behind:
+            say(f"Reports are still missing from: {', '.join(outcome.behind)}.")
+    if outcome.pairs_withdrawn:
+        say(f"Unstarted pairs that the screen withdrew: {outcome.pairs_withdrawn}.")
 
 
 COMMANDS = [generate]

@@ -4,7 +4,7 @@ from typing import IO
 
 import click
 
-from config.commands import load_study, say
+from config.commands import open_study, say
 from config.commands.runs import carry_out, run_options
 
 models_option = click.option("--model", "models", multiple=True, help="A configured model. Default: the first.")
@@ -33,17 +33,13 @@ def judge(
     dry_run: bool,
 ) -> None:
     """Have models judge the labelled pairs and the accepted probes, in both orders."""
-    study = load_study(slug)
-    from judging.pairwise import JudgeChoice, add_judge
-    from pairmark.errors import parsed
-
-    given = {
+    settings = {
         "rubric": rubric,
         "pairs": "all" if all_pairs else "labelled",
         "instructions": prompt.read() if prompt else "",
     }
-    choice = parsed(JudgeChoice, given)
-    carry_out(study, lambda: [add_judge(study, None, model, name, choice) for model in models or [""]], budget, dry_run)
+    runs = [{"kind": "judge", "model": model, "name": name, "settings": settings} for model in models or [""]]
+    carry_out(open_study(slug), runs, budget, dry_run)
     if not dry_run:
         say(f"The scorecard: pairmark stats {slug}")
 
@@ -58,14 +54,10 @@ def score(
     slug: str, model: str, sources: tuple[str], generators: tuple[str], budget: float | None, dry_run: bool
 ) -> None:
     """Score the labelled pairs' reports against rubrics from each source. Default: none and general."""
-    study = load_study(slug)
-    from judging.scoring import ScorerOptions, add_scorer
-
     wanted = [{"source": source} for source in sources or (() if generators else ("none", "general"))]
     wanted += [{"source": "generator", "generator": name} for name in generators]
-    options = [ScorerOptions.model_validate(each) for each in wanted]
     carry_out(
-        study, lambda: [run for each in options for run in add_scorer(study, None, model, "", each)], budget, dry_run
+        open_study(slug), [{"kind": "scorer", "model": model, "settings": each} for each in wanted], budget, dry_run
     )
     if not dry_run:
         say(f"The comparison: pairmark stats {slug}")
@@ -78,15 +70,10 @@ def score(
 @run_options
 def probe(slug: str, model: str, reports: int, budget: float | None, dry_run: bool) -> None:
     """Write 13 altered copies of each of a sample of reports, to test judges with."""
-    study = load_study(slug)
-    from django.urls import reverse
-
-    from judging.probes import ProbeOptions, add_probe_writer
-    from pairmark.web import absolute
-
-    carry_out(study, lambda: [add_probe_writer(study, None, model, "", ProbeOptions(reports=reports))], budget, dry_run)
+    run = {"kind": "probe-writer", "model": model, "settings": {"reports": reports}}
+    carry_out(open_study(slug), [run], budget, dry_run)
     if not dry_run:
-        say(f"Screen them at {absolute(reverse('probes', args=[slug]))}, then run `pairmark judge` again.")
+        say("Screen them in the browser, under Judges, Screen probes. Then run `pairmark judge` again.")
 
 
 COMMANDS = [judge, score, probe]

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from config.commands import say, tell_of_reset
-from config.startup import prepare
+from config.commands import prepare_here, say, tell_of_reset
 
 _COUNTED = {
     "Studies": "studies.Study",
@@ -26,7 +25,7 @@ def _tell(counts: dict[str, int]) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Write everything to one file. People can go on voting."""
-    prepare()
+    prepare_here()
     from config.operations.backups import back_up
 
     _tell(back_up(file))
@@ -37,7 +36,7 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Bring a backup back, into an empty SQLite or PostgreSQL database."""
-    prepare()
+    prepare_here()
     from config.operations import backups
 
     _tell(backups.restore(file))
@@ -48,7 +47,7 @@ def restore(file: Path) -> None:
 @click.option("--here", type=click.Choice(["worker", "scheduler"]), help="Check only that one runs on this machine.")
 def status(here: str | None) -> None:
     """Check the database, the broker and the workers. The exit code is 1 if one is missing."""
-    prepare()
+    prepare_here()
     from config.operations.status import checks
 
     key = {"worker": "works", "scheduler": "schedules"}.get(here or "")
@@ -67,7 +66,7 @@ def account() -> None:
 @click.argument("email")
 def reset(email: str) -> None:
     """End someone's password, sessions and tokens now, and print a link with which they choose a new password."""
-    prepare()
+    prepare_here()
     from pairmark.accounts.links import find_account, reset_account
     from pairmark.web import absolute
 
@@ -78,7 +77,7 @@ def reset(email: str) -> None:
 @click.argument("email")
 def confirm(email: str) -> None:
     """Vouch that an account which was made through an owner's link is in the right person's hands."""
-    prepare()
+    prepare_here()
     from pairmark.accounts.links import confirm_account, find_account
 
     confirm_account(find_account(email))
@@ -90,15 +89,16 @@ def confirm(email: str) -> None:
 @click.option("--revoke", is_flag=True)
 def admin(email: str, revoke: bool) -> None:
     """Make someone an admin, who owns every study and looks after accounts."""
-    prepare()
+    prepare_here()
     from config.operations.people import make_admin, revoke_admin
     from pairmark.accounts.links import find_account
+    from pairmark.web import absolute
 
     user = find_account(email)
     if revoke:
         revoke_admin(user)
     else:
-        tell_of_reset(user.email, make_admin(user))
+        tell_of_reset((path := make_admin(user)) and absolute(path))
     say("Saved.")
 
 
@@ -107,7 +107,7 @@ def admin(email: str, revoke: bool) -> None:
 @click.confirmation_option(prompt="Erase their account, address and name for good? Their votes stay.")
 def erase(email: str) -> None:
     """Erase a person. Their votes stay, under their pseudonym."""
-    prepare()
+    prepare_here()
     from config.operations.people import erase_person
 
     erase_person(email)

@@ -1,19 +1,16 @@
 """Studies, their members and their statistics."""
 
 import sys
-from zoneinfo import available_timezones
+from typing import Any
 
 import click
 
-from config.commands import key_values, load_study, say, tell_of_reset
-from config.startup import prepare
+from config.commands import connect, key_values, open_study, say, tell_of_reset
 from pairmark.errors import UserError
 
-
-def _known_zone(name: str) -> str:
-    if name not in available_timezones():
-        raise UserError(f"There is no time zone called “{name}”. Write it as in Europe/Paris.")
-    return name
+time_zone_option = click.option(
+    "--time-zone", default="UTC", show_default=True, help="Where a day begins, such as Asia/Shanghai."
+)
 
 
 @click.group()
@@ -28,16 +25,13 @@ def study() -> None:
 @click.option("--set", "settings", multiple=True, metavar="KEY=VALUE")
 def study_create(slug: str, preset: str, name: str, settings: tuple[str, ...]) -> None:
     """Create a study from a preset."""
-    prepare()
-    from pairmark.llm import catalog
-    from studies.creation import create_study
-    from studies.protocol import parse_settings
+    from pairmark.wire.studies import NewStudy, StudyInfo
 
-    models = catalog.configured()
-    created = create_study(slug, preset.lower(), parse_settings(settings), name)
+    wanted = NewStudy(slug=slug, name=name, preset=preset.lower(), settings=list(settings))
+    created = connect().call("POST", "studies/", StudyInfo, wanted)
     say(f"Created “{slug}”. Next: pairmark import {slug} FILE...")
-    if created.protocol.needs_model and not models:
-        say(f"Its rubrics need a model, and none is configured here. {catalog.how_to_configure()}")
+    if created.lacks_model:
+        say(f"Its rubrics need a model, and none is configured. {created.lacks_model}")
         say(f"Or use the general rubric: pairmark study set {slug} rubric=general")
 
 
@@ -47,15 +41,14 @@ def study_create(slug: str, preset: str, name: str, settings: tuple[str, ...]) -
 @click.option("--name", default="")
 @click.option("--gold/--no-gold", default=True, help="With its gold pairs and their rubrics.")
 @click.option("--team/--no-team", default=True, help="With its people.")
-def study_copy(source: str, slug: str, name: str, gold: bool, team: bool) -> None:
+def study_copy(source: str, **wanted: Any) -> None:
     """Create a study with another's protocol, guidelines, prompts, gold and team."""
-    found = load_study(source, when_archived=True)
-    from exchange.copying import Wanted, copy_study
+    from pairmark.wire.studies import CopyOut, Wanted
 
-    copied = copy_study(found, None, Wanted(slug=slug, name=name, gold=gold, team=team))
+    copied = open_study(source).call("POST", "copies/", CopyOut, Wanted(**wanted))
     for each in copied.invitations:
         click.echo(f"{each.email}\t{each.link}")
-    say(f"Created “{slug}”. Next: pairmark import {slug} FILE...")
+    say(f"Created “{copied.slug}”. Next: pairmark import {copied.slug} FILE...")
 
 
 @study.command("set")
@@ -64,28 +57,21 @@ def study_copy(source: str, slug: str, name: str, gold: bool, team: bool) -> Non
 @click.option("--yes", is_flag=True, help="Go ahead even if existing labels would change or reopen.")
 def study_set(slug: str, settings: tuple[str, ...], yes: bool) -> None:
     """Change a study's protocol."""
-    found = load_study(slug)
-    from annotation.rebuilding import change_protocol, preview_change
-    from studies.finishing import catch_up
-    from studies.protocol import parse_settings
+    from pairmark.wire.studies import ProtocolChange, ProtocolEffect
 
-    changes = parse_settings(settings)
-    effect = preview_change(found, found.protocol.changed(changes))
-    say(", ".join(f"{name}: {count}" for name, count in effect.facts()))
-    if effect.alters_labels and not yes:
+    effect = open_study(slug).call(
+        "PATCH", "protocol/", ProtocolEffect, ProtocolChange(settings=list(settings), confirm=yes)
+    )
+    say(", ".join(f"{name}: {count}" for name, count in effect.facts))
+    if not effect.saved:
         raise UserError("Nothing was changed, because this would alter existing labels. Repeat with --yes to go ahead.")
-    change_protocol(found, None, changes)
-    catch_up(found)
     say("Saved.")
 
 
 @study.command("list")
 def study_list() -> None:
     """Print each study's short name, status and name."""
-    prepare()
-    from studies.models.study import existing_studies
-
-    for each in existing_studies().order_by("slug"):
+    for each in sorted(connect().studies(), key=lambda each: each.slug):
         click.echo(f"{each.slug}\t{each.status}\t{each.name}")
 
 
@@ -94,10 +80,7 @@ def study_list() -> None:
 @click.argument("status", type=click.Choice(["open", "paused", "archived"], False))
 def study_status(slug: str, status: str) -> None:
     """Pause, archive or reopen a study."""
-    found = load_study(slug, when_archived=True)
-    from studies.lifecycle import set_status
-
-    set_status(found, None, status)
+    open_study(slug).send("PUT", "status/", {"status": status})
     say("Saved.")
 
 
@@ -106,17 +89,13 @@ def study_status(slug: str, status: str) -> None:
 @click.option("--confirm", prompt="This deletes its votes for good. Type its short name", metavar="SLUG")
 def study_delete(slug: str, confirm: str) -> None:
     """Delete a study with all its reports, votes and releases."""
-    found = load_study(slug, when_archived=True)
-    from config.operations.removal import deletion_job, request_deletion
-
-    deletion_job(job := request_deletion(found, confirm))
-    job.delete()
+    open_study(slug).delete(confirm)
     say("Deleted.")
 
 
 @click.group()
 def member() -> None:
-    """Add people to a study."""
+    """Add people to a study, or list them."""
 
 
 @member.command("add")
@@ -130,27 +109,42 @@ def member() -> None:
 @click.option("--language", "languages", multiple=True, help="Serve them only these languages.")
 @click.option("--topic", "topics", multiple=True, help="Serve them only these topics.")
 @click.option("--token", is_flag=True, help="Print an API token in place of an invitation link.")
-def member_add(slug: str, email: str, role: str, languages: tuple[str], topics: tuple[str], token: bool) -> None:
+@click.option("--one-study", is_flag=True, help="The token opens only this study.")
+@click.option("--read-only", is_flag=True, help="The token only reads.")
+@click.option("--days", type=click.IntRange(1, 3650), help="The token ends after so many.")
+def member_add(
+    slug: str,
+    email: str,
+    role: str | None,
+    token: bool,
+    one_study: bool,
+    read_only: bool,
+    days: int | None,
+    **scope: Any,
+) -> None:
     """Print an invitation link for someone."""
-    found = load_study(slug)
-    from pairmark.accounts.tokens import issue_token
-    from pairmark.web import absolute
-    from studies import membership
-    from studies.languages import languages_named
-
-    # Both first, so that a misspelt language adds nobody, and an account is secured before it gains anything.
-    codes = languages_named(found, languages)
-    if token:
-        tell_of_reset(email, membership.secure_newcomer(found, email))
-    added = membership.add_member(found, email, role) if role else membership.welcome(found, email, "annotator")
-    if languages or topics:
-        membership.set_scope(added, codes, topics, added.quota)
-    if token:
-        click.echo(issue_token(membership.admit_directly(added), "command line"))
+    if (one_study or read_only or days) and not token:
+        raise UserError("--one-study, --read-only and --days go with --token.")
+    limits = {"study": slug if one_study else None, "read_only": read_only, "days": days} if token else None
+    added = open_study(slug).invite(email, role or "annotator", change_role=bool(role), token=limits, **scope)
+    tell_of_reset(added.reset_link)
+    if way_in := added.token or added.link:
+        click.echo(way_in)
     else:
-        click.echo(link := absolute(membership.invite(added, by=None)))
-        if membership.mail_invitations([(added, link)]):
-            say("It was also sent to them by mail.")
+        say(f"They have joined already, and need no link. Their role: {added.role}.")
+    if added.mailed:
+        say("It was also sent to them by mail.")
+
+
+@member.command("list")
+@click.argument("slug")
+def member_list(slug: str) -> None:
+    """Print each member's address or id, role, standing and number of votes."""
+    from pairmark.wire.studies import MemberOut
+
+    for each in open_study(slug).listed("members/", MemberOut):
+        standing = "removed" if each.removed else each.standing
+        click.echo(f"{each.vendor_id or each.email}\t{each.role}\t{standing}\t{each.done}")
 
 
 @click.command()
@@ -159,43 +153,32 @@ def member_add(slug: str, email: str, role: str, languages: tuple[str], topics: 
 @click.option(
     "--filter", "filters", multiple=True, metavar="KEY=VALUE", help="Such as topic=Health or since=2027-01-31."
 )
-@click.option("--time-zone", default="UTC", show_default=True, help="Where a day begins, such as Asia/Shanghai.")
+@time_zone_option
 def stats(slug: str, as_json: bool, filters: tuple[str, ...], time_zone: str) -> None:
     """Print agreement, annotators, bias, the leaderboard and the judges' scorecard."""
-    found = load_study(slug, when_archived=True)
     import orjson
-    from django.utils import timezone
 
-    from dashboards.figures import compute_figures
-    from dashboards.filters import Filters
-    from dashboards.panels import all_panels
-    from dashboards.panels.text import as_text
+    from pairmark.wire.base import Words
 
-    with timezone.override(_known_zone(time_zone)):
-        figures = compute_figures(found, Filters.parse(key_values(filters, list(Filters.model_fields))))
-    click.echo(orjson.dumps(figures, option=orjson.OPT_INDENT_2) if as_json else as_text(all_panels(found, figures)))
+    found, given = open_study(slug, time_zone), key_values(filters)
+    if as_json:
+        click.echo(orjson.dumps(found.send("GET", "stats/", given), option=orjson.OPT_INDENT_2))
+    else:
+        click.echo(found.call("GET", "stats/text/", Words, given).text)
 
 
 @click.command()
 @click.argument("slugs", nargs=-1, required=True, metavar="SLUG...")
 @click.option("--since", help="The first day, as 2027-01-01.")
 @click.option("--until", help="The last day.")
-@click.option("--time-zone", default="UTC", show_default=True, help="Where a day begins, such as Asia/Shanghai.")
+@time_zone_option
 def pay(slugs: tuple[str, ...], since: str | None, until: str | None, time_zone: str) -> None:
     """Print what each person has earned in these studies, as CSV."""
-    studies = [load_study(slug, when_archived=True) for slug in slugs]
-    from django.utils import timezone
-
-    from annotation.work_report import Period
-    from pairmark.errors import parsed
-    from pairmark.spreadsheets import write_csv
-    from people.pay import pay_rows, payroll
-
-    with timezone.override(_known_zone(time_zone)):
-        found = payroll(studies, parsed(Period, {"since": since, "until": until}))
-    for each in found.without_rates:
-        say(f"“{each.slug}” has no rates, so its work is counted but not paid. Set them on its Pay page.")
-    write_csv(sys.stdout, pay_rows(found.people))
+    given = {"also": ",".join(slugs[1:]), "since": since, "until": until}
+    with open_study(slugs[0], time_zone).download("pay/table/", **{k: v for k, v in given.items() if v}) as table:
+        sys.stdout.write(b"".join(table.blocks).decode("utf-8-sig"))
+        for note in table.notes:
+            say(note)
 
 
 COMMANDS = [study, member, stats, pay]

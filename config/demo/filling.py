@@ -7,7 +7,7 @@ from django.conf import settings
 
 from config.demo.samples import Record
 from exchange.importing import import_files
-from exchange.reading import InputFile
+from pairmark.input_files import InputFile
 from studies import membership
 from studies.models import Member, Study
 

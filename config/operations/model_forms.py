@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from pairmark.editing import EditForm, TextField
 from pairmark.llm.vendors import VENDORS
+from pairmark.wire.runs import MOST_BUDGET
 from studies.models import Study
-from studies.runs.steering import MOST_BUDGET
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise

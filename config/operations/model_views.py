@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 from config.operations import model_setup
 from config.operations.jobs import LIST_MODELS, SERVER
 from config.operations.model_forms import SETTINGS, ConnectionForm, ModelForm, NewModelForm, StudyCapForm
-from config.operations.views import admin_of
+from pairmark.accounts.views import admin_of
 from pairmark.errors import UserError
 from pairmark.forms import posted, valid
 from pairmark.jobs import spending

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from django import forms
 from django.contrib import messages
 from django.db.models import Count, Q
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -14,7 +14,7 @@ from config.operations.removal import request_deletion
 from config.operations.status import checks
 from pairmark.accounts.links import confirm_account, find_account, reset_account
 from pairmark.accounts.models import User
-from pairmark.accounts.views import signed_in
+from pairmark.accounts.views import admin_of, signed_in
 from pairmark.editing import TextField
 from pairmark.errors import UserError
 from pairmark.forms import is_repeat, page_of, posted, show_once, take_secret, valid
@@ -22,12 +22,6 @@ from pairmark.web import absolute
 from studies.access import OWNERS, action_for, page_for
 from studies.lifecycle import set_status
 from studies.models import Member
-
-
-def admin_of(request: HttpRequest) -> User:
-    if not (user := signed_in(request)).is_admin:
-        raise Http404
-    return user
 
 
 def status_page(request: HttpRequest) -> HttpResponse:

@@ -9,11 +9,11 @@ from urllib.parse import urlencode
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from comparisons.answers import Answer
 from comparisons.findings import in_play
 from dashboards.panels.building import Panel
 from dashboards.panels.cells import WIN_RATE, Cell, estimate, number
 from dashboards.schema import Figure
+from pairmark.wire.comparing import Answer
 from studies.models import Study
 from studies.outcomes import LENGTHS, OUTCOMES, length_for, outcome_for
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from comparisons.answers import Answer, status, turned
 from dashboards.panels.building import Panel
 from dashboards.panels.cells import WIN_RATE, Cell, estimate, number
 from dashboards.panels.charts import series
+from pairmark.wire.comparing import Answer, status, turned
 from studies.models import Study
 
 

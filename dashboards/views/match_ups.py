@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from comparisons.answers import Answer, answer_of, sentence, stranded_pairs
+from comparisons.answers import answer_of, stranded_pairs
 from comparisons.api import find_match_up
 from comparisons.precision import cost_of, hours_a_vote
 from comparisons.reasons import ReasonFilter, for_reading, reason_of
@@ -24,9 +24,11 @@ from dashboards.snapshots import serve_results
 from pairmark.errors import parsed_form
 from pairmark.forms import page_of, query_of, valid
 from pairmark.jobs.queue import worker_alive
+from pairmark.wire.comparing import Answer, sentence
 from studies.access import OWNERS, READERS, action_for, back, page_for
 from studies.finishing import finished_state
 from studies.models import MatchUp, Member, Study
+from studies.naming_people import anonymiser_for
 from studies.narrowing import refuse_unknown, values_in_use
 from studies.outcomes import OUTCOMES
 from studies.runs.views import NewRunForm, model_choices, statuses
@@ -106,6 +108,7 @@ def match_up_page(request: HttpRequest, member: Member, public_id: str) -> HttpR
         told = Told(study, answer := answer_of(study, match_up))
         breakdown, hours = Breakdown(study, answer, member.is_viewer), hours_a_vote(study)
         reasons = ReasonFilter(system=match_up.first, against=match_up.second).matching(study)
+        shown = anonymiser_for(member)
         context = (model_choices() if member.manages else {}) | {
             "told": told,
             "answer": answer,
@@ -119,8 +122,8 @@ def match_up_page(request: HttpRequest, member: Member, public_id: str) -> HttpR
             "cost": cost_of(study, answer["queries"]),
             "panels": breakdown.panels(),
             "reason_count": reasons.count(),
-            "reasons": list(map(reason_of, for_reading(reasons).order_by("-pk")[:REASONS_SHOWN])),
-            "themes": themes_of(study, match_up),
+            "reasons": [reason_of(each, shown) for each in for_reading(reasons).order_by("-pk")[:REASONS_SHOWN]],
+            "themes": themes_of(study, match_up, shown),
             "theme_finders": statuses(study, ThemeFinder),
         }
         return render(request, "dashboards/match_up.html", context)
@@ -167,5 +170,11 @@ def reasons_page(request: HttpRequest, member: Member) -> HttpResponse:
     if not wanted.system:  # The menu for it stays set when the system is cleared.
         wanted = wanted.model_copy(update={"outcome": "tied" if wanted.outcome == "tied" else ""})
     page = page_of(request, for_reading(wanted.matching(study)).order_by("-pk"), REASONS_A_PAGE)
-    context = {"page": page, "reasons": list(map(reason_of, page)), "wanted": wanted, "outcomes": OUTCOMES}
+    shown = anonymiser_for(member)
+    context = {
+        "page": page,
+        "reasons": [reason_of(each, shown) for each in page],
+        "wanted": wanted,
+        "outcomes": OUTCOMES,
+    }
     return render(request, "dashboards/reasons.html", context | {"topics": values_in_use(study, "topic")})

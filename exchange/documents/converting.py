@@ -9,9 +9,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from exchange.converters import MOST_PAGES, Converted
-from exchange.documents.tree import suffix_of
 from exchange.readers import not_in_encoding
-from exchange.reading import InputFile, Place
+from exchange.reading import Place
+from pairmark.input_files import InputFile, suffix_of
 from pairmark.markdown.pictures import lift_addresses
 from pairmark.text import storable
 

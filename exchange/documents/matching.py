@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from django.utils.translation import gettext as _
 
 from exchange.documents.paths import DATE, PART, RUN, WORKING, Ids, telling, with_whole_dates
-from exchange.documents.tree import DOCUMENTS, Tree, suffix_of
-from exchange.reading import InputFile
+from exchange.documents.tree import DOCUMENTS, Tree
+from pairmark.input_files import InputFile, suffix_of
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Match:
 
 def _placed(file: InputFile, ids: Ids) -> Match:
     path = PurePosixPath(with_whole_dates(file.name))
-    folders = [file.path.resolve().parent.name] if file.in_place else list(path.parts[:-1])
+    folders = list(path.parts[:-1]) if file.lay_in is None else [file.lay_in]
     by_name = ids.named(path.stem)
     for at, folder in enumerate(folders):
         # In "4/51.md", 4 is a system.

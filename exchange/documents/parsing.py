@@ -12,11 +12,11 @@ from exchange.documents.converting import convert
 from exchange.documents.matching import Match, match_documents
 from exchange.documents.tree import Tree
 from exchange.layouts import Layout
-from exchange.options import Options
 from exchange.parsing import Parsed, QueriesById, query_by_id
 from exchange.reading import BadRecord, Place, Row
 from exchange.records import ReportRecord, validated
 from pairmark.errors import UserError
+from pairmark.wire.options import Options
 from studies.models import Study
 
 DOCUMENTS = Layout(N_("Documents"), ReportRecord, lambda fields, traits: False)

@@ -1,6 +1,5 @@
 """Files, folders and zips as one tree of names. Nothing outside what was given is ever read."""
 
-import os
 import posixpath
 import re
 import shutil
@@ -18,24 +17,17 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from exchange.readers.raw_rows import Flaw, check_unpacked
-from exchange.reading import InputFile
 from pairmark.errors import UserError
+from pairmark.input_files import IMAGES, MOST_FILES, InputFile, files_of, leads_outside, suffix_of, too_many_files
 from pairmark.text import storable
 
-MOST_FILES = 20_000
 MOST_UNPACKED = 4 * 2**30
 DOCUMENTS = (".md", ".markdown", ".html", ".htm", ".docx", ".pdf", ".txt")
 """Where a report comes as several, the first of these is taken."""
-IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".bmp", ".tif", ".tiff", ".avif")
 _TABLE = re.compile(r"\.(?:jsonl?|ndjson|csv|tsv|xlsx|parquet|eval|txt)(?:\.gz)?\Z", re.I)
 _ABOUT_QUERIES = re.compile(r"(?:queries|questions|prompts|tasks|rubrics|criteria)(?:[_ -]\D*)?\.|query\.jsonl", re.I)
 _OTHER_DOCUMENT = re.compile(r"\.(?:doc|odt|rtf|pptx?|pages|epub|tex|mhtml?|rar|7z|tar|tgz|tar\.gz)\Z", re.I)
-_LITTER = re.compile(r"(?:^|/)(?:\.[^./]|__MACOSX/|~\$|Thumbs\.db|desktop\.ini)")
 _README = re.compile(r"(?:readme|licen[cs]e)\b", re.I)
-
-
-def suffix_of(name: str) -> str:
-    return PurePosixPath(name).suffix.lower()
 
 
 @dataclass
@@ -63,31 +55,7 @@ class Tree:
         named = self._by_file_name.get(posixpath.basename(reference).lower(), [])
         if len(below := [name for name in named if name.startswith(f"{folder}/") or not folder]) == 1:
             return self.images[below[0]].path
-        if source.in_place and suffix_of(reference) in IMAGES and len(reference) < 250:
-            beside = (source.path.parent / reference).resolve()
-            if beside.is_relative_to(source.path.parent.resolve()) and beside.is_file():
-                return beside
-        return None
-
-
-def _leaves(name: str) -> UserError:
-    return UserError(_("%(file)s: it leads out of its folder. Put the file itself there.") % {"file": name})
-
-
-def _too_many() -> UserError:
-    return UserError(_("An import takes up to %(n)s files.") % {"n": f"{MOST_FILES:,}"})
-
-
-def _in_folder(folder: InputFile) -> Iterator[InputFile]:
-    root = folder.path.resolve()
-    for parent, below, names in os.walk(root):
-        below[:] = sorted(name for name in below if not name.startswith("."))
-        for path in (Path(parent, name) for name in (*below, *sorted(names))):
-            name = storable(f"{folder.name}/{path.relative_to(root).as_posix()}")
-            if path.is_symlink() and not path.resolve().is_relative_to(root):
-                raise _leaves(name)
-            if path.is_file():
-                yield InputFile(path, name)
+        return source.beside(reference)
 
 
 def _in_zip(archive: InputFile, scratch: Path) -> Iterator[InputFile]:
@@ -95,7 +63,7 @@ def _in_zip(archive: InputFile, scratch: Path) -> Iterator[InputFile]:
         with zipfile.ZipFile(archive.path, metadata_encoding="utf-8") as packed:
             entries = [each for each in packed.infolist() if not each.is_dir()]
             if len(entries) > MOST_FILES:
-                raise _too_many()
+                raise too_many_files()
             check_unpacked(size := sum(each.file_size for each in entries), archive.size)
             if size > MOST_UNPACKED:
                 raise Flaw(_("it unpacks to more than %(n)d GB.") % {"n": MOST_UNPACKED // 2**30})
@@ -103,7 +71,7 @@ def _in_zip(archive: InputFile, scratch: Path) -> Iterator[InputFile]:
             for number, entry in enumerate(entries):
                 inner = PurePosixPath(storable(entry.filename).replace("\\", "/"))
                 if inner.is_absolute() or ".." in inner.parts or stat.S_ISLNK(entry.external_attr >> 16):
-                    raise _leaves(f"{archive.name}: {inner}")
+                    raise leads_outside(f"{archive.name}: {inner}")
                 with packed.open(entry) as file, (folder / str(number)).open("wb") as kept:
                     shutil.copyfileobj(file, kept)
                 yield InputFile(folder / str(number), f"{archive.name[:-4]}/{inner}")
@@ -118,9 +86,7 @@ def _in_zip(archive: InputFile, scratch: Path) -> Iterator[InputFile]:
 
 def _all_files(sources: Sequence[InputFile], scratch: Path) -> Iterator[InputFile]:
     for source in sources:
-        if source.path.is_dir() and not any(source.path.iterdir()):
-            raise UserError(_("The folder %(folder)s is empty.") % {"folder": source.name})
-        for file in _in_folder(source) if source.path.is_dir() else [source]:
+        for file in files_of(source):
             yield from _in_zip(file, scratch) if suffix_of(file.name) == ".zip" else [file]
 
 
@@ -157,9 +123,9 @@ def gathered(sources: Sequence[InputFile]) -> Iterator[Tree]:
     with tempfile.TemporaryDirectory(dir=settings.DATA_DIR, prefix="unpacked-") as scratch:
         files = []
         for file in _all_files(sources, Path(scratch)):
-            files += [] if _LITTER.search(file.name) else [file]
+            files += [] if file.is_litter else [file]
             if len(files) > MOST_FILES:
-                raise _too_many()
+                raise too_many_files()
         tree = _sorted_out(files)
         if not (tree.tables or tree.documents):
             if unread := [*tree.others, *tree.images.values()]:

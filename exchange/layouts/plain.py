@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from exchange.layouts import names
 from exchange.layouts.names import ALIASES, KNOWN, Fields, FileTraits
-from exchange.reading import stem_of
 from exchange.records import verdict_of
+from pairmark.input_files import stem_of
 from studies.dimensions import LOGIC, dimension_named
 from studies.sides import opposite
 

@@ -7,8 +7,8 @@ from typing import IO
 from adjudication.models import Vote
 from exchange.models import Mention
 from exchange.reading import BadRecord
-from exchange.summary import Summary
 from pairmark import db, rows
+from pairmark.wire.summary import Summary
 from studies.models import Batch, MatchUp, Pair, Query, Report, Study, Tally
 
 

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 from django.utils.translation import gettext as _
 
 from exchange import images
-from exchange.documents.tree import Tree, suffix_of
+from exchange.documents.tree import Tree
 from exchange.parsing import Parsed
-from exchange.reading import InputFile
 from exchange.records import PairRecord, ReportRecord
 from exchange.storing.draft import DraftBatch
+from pairmark.input_files import InputFile, suffix_of
 from pairmark.markdown import pictures, render_report
 from pairmark.markdown.changes import Change
 from studies.attachments import keep

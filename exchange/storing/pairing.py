@@ -9,13 +9,13 @@ from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from exchange.models import Mention
-from exchange.options import Options
 from exchange.storing.draft import DraftBatch
 from exchange.storing.pairs import NewPair
 from exchange.storing.queries import StoredQuery
 from exchange.storing.reports import Piece
 from pairmark import ids
 from pairmark.errors import UserError
+from pairmark.wire.options import Options
 from studies.models import Report
 
 MOST_PAIRS_A_QUERY = 5000

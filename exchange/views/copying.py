@@ -4,10 +4,11 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from annotation.views.team import show_links
-from exchange.copying import Wanted, copy_study
+from exchange.copying import copy_study
 from pairmark.accounts.views import signed_in
 from pairmark.editing import TextField
 from pairmark.errors import UserError
+from pairmark.wire.studies import Wanted
 from studies.access import OWNERS, page_for
 from studies.creation import slug_for
 from studies.models import Member

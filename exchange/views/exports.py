@@ -66,6 +66,7 @@ def export_file(study: Study, name: str, file_type: str, selection: Selection) -
         left_out = exporting.left_out(study, name, selection)
         response["Pairmark-Ties-Left-Out"] = left_out.ties
         response["Pairmark-Test-Split-Left-Out"] = left_out.test_split
+        response["Pairmark-Notes"] = json.dumps(exporting.notes_on(study, name, selection))
         if name == "judge-training":
             response["Pairmark-Filter-Counts"] = json.dumps(selection.distilled(study).counts)
     return response

@@ -12,9 +12,7 @@ from django.utils.translation import gettext_lazy
 from comparisons.precision import hours_a_vote
 from exchange.importing import MOST_TABLES
 from exchange.jobs import IMPORT
-from exchange.options import Options
-from exchange.preview import AsRead, preview
-from exchange.summary import Summary
+from exchange.preview import preview
 from exchange.undoing import Undoing, undo_batch
 from exchange.uploads import Upload, keep_files, queue_import
 from pairmark.confirming import Confirmation
@@ -23,6 +21,9 @@ from pairmark.errors import parsed
 from pairmark.forms import posted, valid
 from pairmark.jobs.models import Job
 from pairmark.jobs.queue import worker_alive
+from pairmark.wire.files import AsRead
+from pairmark.wire.options import Options
+from pairmark.wire.summary import Summary
 from studies.access import OWNERS, action_for, page_for
 from studies.models import Member, Study
 from studies.tallies import steer_batch

@@ -1,5 +1,4 @@
 from typing import Any
-from zoneinfo import available_timezones
 
 from django import forms
 from django.conf import settings
@@ -11,13 +10,12 @@ from django.utils.translation import gettext_lazy as _
 from pairmark.accounts.links import may_set_password
 from pairmark.accounts.models import Link, User
 from pairmark.editing import EditForm, TextField
+from pairmark.zones import zone_names
 
 
 class ProfileForm(EditForm):
     name = TextField(label=_("Your name"), max_length=100, required=False)
-    time_zone = forms.ChoiceField(
-        label=_("Time zone"), choices=lambda: [(zone, zone) for zone in sorted(available_timezones())]
-    )
+    time_zone = forms.ChoiceField(label=_("Time zone"), choices=lambda: [(zone, zone) for zone in sorted(zone_names())])
     wants_digest = forms.BooleanField(
         label=_("Mail me about new work, replies and changed guidelines, once a day at most"), required=False
     )
@@ -58,7 +56,7 @@ class NewAccountForm(forms.Form):
         email = self.cleaned_data["email"]
         user = User.objects.filter(email=email).first() or User(email=email, confirmed=False)
         user.name, user.language = self.cleaned_data.get("name", user.name), get_language() or "en"
-        if self.cleaned_data.get("time_zone") in available_timezones():
+        if self.cleaned_data.get("time_zone") in zone_names():
             user.time_zone = self.cleaned_data["time_zone"]
         user.set_password(self.cleaned_data["password"])
         return user

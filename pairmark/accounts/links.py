@@ -21,7 +21,7 @@ def issue_link(kind: Link.Kind, email: str = "", by: User | None = None) -> tupl
     link = Link.objects.create(
         kind=kind,
         email=email,
-        from_operator=by is None or by.is_admin,
+        from_operator=by is None or by.is_operator,
         issued_by=by,
         secret_hash=ids.digest(secret),
         expires_at=timezone.now() + (RESET_LIFETIME if kind == Link.Kind.RESET else LIFETIME),

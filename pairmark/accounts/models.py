@@ -21,9 +21,20 @@ class User(AbstractBaseUser):
 
     objects = BaseUserManager()
     USERNAME_FIELD = "email"
+    token: "Token | None" = None
+    """The one that this request came with."""
 
     def __str__(self) -> str:
         return self.name or self.email
+
+    @property
+    def is_limited(self) -> bool:
+        return bool(self.token and (self.token.scope or self.token.read_only or self.token.expires_at))
+
+    @property
+    def is_operator(self) -> bool:
+        """An admin is trusted as far as the operator, but their limited token is not."""
+        return self.is_admin and not self.is_limited
 
 
 class Link(models.Model):
@@ -47,4 +58,11 @@ class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     secret_hash = models.CharField(max_length=32, unique=True)
     name = models.CharField(max_length=100)
+    scope = models.CharField(max_length=40, blank=True, help_text="Of the one study that it opens.")
+    read_only = models.BooleanField(default=False)
+    expires_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()

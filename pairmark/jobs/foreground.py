@@ -4,19 +4,29 @@ import threading
 import time
 from collections.abc import Callable
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
+from pairmark.following import Follower
 from pairmark.jobs import ending, queue, running, scheduler, waiting
 from pairmark.jobs.ending import WAITING_FOR_CALLS
 from pairmark.jobs.models import Job, Run
-
-UNREACHABLE_SECONDS = 10
+from pairmark.wire.runs import Pace
 
 
 def _how_far(run: Run) -> str:
     progress = queue.progress(run)
     wait = waiting.wait_of(run)
     return f"{run.name or run.kind} {progress.done}/{progress.total}" + (f" ({wait.cause})" if wait.is_long else "")
+
+
+def _active(only: Q) -> QuerySet[Job]:
+    return Job.objects.filter(only, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+
+
+def pace_of(only: Q) -> Pace:
+    runs = Run.objects.filter(jobs__in=_active(only)).distinct().order_by("pk")
+    hitch = runs[0].message if runs and all(run.message for run in runs) else ""
+    return Pace(is_busy=_active(only).exists(), progress=", ".join(map(_how_far, runs)), hitch=hitch)
 
 
 def work_through(only: Q, sweep: Callable[[], None], say: Callable[[str], None]) -> str:
@@ -30,8 +40,7 @@ def work_through(only: Q, sweep: Callable[[], None], say: Callable[[str], None])
     scheduler.every(0.5, scheduler.recover_jobs)
     scheduler.every(0.5, sweep)
     scheduler.every(0.1, lambda: scheduler.wake(dispatch, only))
-    jobs = Job.objects.filter(only, state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    cause, told, moved, last_told = "", "", time.monotonic(), 0.0
+    jobs, follower, cause, last_told = _active(only), Follower(say), "", 0.0
     while not ending.asked.wait(0.1):
         if not jobs.exists():
             sweep()
@@ -39,13 +48,9 @@ def work_through(only: Q, sweep: Callable[[], None], say: Callable[[str], None])
                 break
         if time.monotonic() - last_told < 2:
             continue
-        last_told, each = time.monotonic(), Run.objects.filter(jobs__in=jobs).distinct()
-        line = ", ".join(map(_how_far, each))
-        if line != told:
-            say(told := line)
-            moved = last_told
-        elif last_told - moved > UNREACHABLE_SECONDS and each and all(run.message for run in each):
-            cause = each[0].message
+        last_told, pace = time.monotonic(), pace_of(only)
+        if follower.gives_up(pace):
+            cause = pace.hitch
             break
     ending.asked.set()
     if signals and ending.would_drop_calls():

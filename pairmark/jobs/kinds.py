@@ -38,16 +38,24 @@ class Kind(Generic[Told]):
     after_failure: str = ""
     after_run: str = ""
     """Like `after_failure`, the path of a function that gets the job. This one is for the last job of a run."""
+    after_halt: str = ""
+    """For the job that made its run pause itself."""
 
     def __post_init__(self) -> None:
         _kinds[self.name] = self
 
     def enqueue(
-        self, scope: str, key: object, payload: Payload | None = None, priority: int = 0, model: str = ""
+        self,
+        scope: str,
+        key: object,
+        payload: Payload | None = None,
+        priority: int = 0,
+        model: str = "",
+        lane: str = "",
     ) -> Job:
-        """Queue one job, or return the unfinished one with the same key."""
+        """Queue one job, or return the unfinished one with the same key. Jobs in other lanes do not wait for it."""
         told = self.payload.model_validate(payload or {}).model_dump(mode="json")
-        return queue.enqueue(scope, self.name, queue.Work(str(key), told, priority), model=model)
+        return queue.enqueue(scope, self.name, queue.Work(str(key), told, priority), model=model, lane=lane)
 
     def jobs(self, scope: str) -> QuerySet[Job]:
         return Job.objects.filter(scope=scope, kind=self.name).order_by("pk")

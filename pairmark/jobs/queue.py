@@ -28,9 +28,9 @@ class Work:
     opening: str = ""
 
 
-def enqueue(scope: str, kind: str, work: Work, *, model: str = "") -> Job:
+def enqueue(scope: str, kind: str, work: Work, *, model: str = "", lane: str = "") -> Job:
     """Queue one job, or return the unfinished one with the same key."""
-    channel = MODEL_CHANNEL + model if model else kind
+    channel = MODEL_CHANNEL + model if model else kind + lane
     with db.writing(LOCK):
         defaults = {"payload": work.payload, "priority": work.priority, "channel": channel}
         return Job.objects.get_or_create(scope=scope, kind=kind, key=work.key, finished_at=None, defaults=defaults)[0]
@@ -80,11 +80,15 @@ def succeed_run(old: Run, model: str) -> Run:
         return run
 
 
-def pause_run(run: Run, message: str = "") -> None:
-    """Calls already in flight finish and are kept."""
+def pause_run(run: Run, message: str = "") -> bool:
+    """Calls already in flight finish and are kept. False if it was not running."""
     with db.writing(LOCK):
-        if Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=Run.State.PAUSED, message=message):
+        was_running = Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(
+            state=Run.State.PAUSED, message=message
+        )
+        if was_running:
             run.jobs.filter(state=Job.State.QUEUED).update(state=Job.State.HELD)
+    return bool(was_running)
 
 
 def resume_run(run: Run, budget: float | None) -> None:

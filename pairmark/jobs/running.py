@@ -14,10 +14,10 @@ from django.utils.translation import gettext as _
 from pairmark import db, ids
 from pairmark.errors import StopRun, TryLater, UserError
 from pairmark.jobs import ending, ledger
-from pairmark.jobs.failing import pause_if_failing
+from pairmark.jobs.failing import halt, pause_if_failing
 from pairmark.jobs.kinds import declared
 from pairmark.jobs.models import Job, Run
-from pairmark.jobs.queue import LOCK, MODEL_CHANNEL, pause_run
+from pairmark.jobs.queue import LOCK, MODEL_CHANNEL
 from pairmark.llm import catalog
 from pairmark.logs import cause_of
 
@@ -68,7 +68,7 @@ def run_job(job: Job) -> None:
             finish(job, Job.State.FAILED, error=str(error))
             return
         if job.run and isinstance(error, StopRun):
-            pause_run(job.run, str(error))
+            halt(job, job.run, str(error))
         elif job.run:
             Run.objects.filter(pk=job.run.pk, state=Run.State.RUNNING).update(message=str(error))
         put_back(job, attempts=F("attempts") - 1)

@@ -36,6 +36,8 @@ def _page(request: HttpRequest, study: Study, **refused: object) -> HttpResponse
     context = {
         "link": link,
         "url": link.pk and absolute(reverse("arrive", args=[link.secret]), request),
+        "votes_wanted": recruiting.votes_wanted(study),
+        "votes_offered": max(0, link.places - page.paginator.count) * link.pairs_each,
         "link_form": _link_form(study),
         "terms_form": _terms_form(study),
         "version": entry.latest_entry(study).version,
@@ -85,6 +87,14 @@ def save_terms(request: HttpRequest, member: Member) -> HttpResponse:
         except UserError as error:
             form.add_error(None, str(error))
     return _page(request, member.study, terms_form=form)
+
+
+@action_for(OWNERS)
+def allow_more_tries(request: HttpRequest, member: Member, public_id: str) -> HttpResponse:
+    with member.study.writing():
+        entry.allow_more_tries(member.study.members.filter(pk=load_person(member, public_id).pk))
+    messages.success(request, _("Saved."))
+    return redirect("member", member.study.slug, public_id)
 
 
 @action_for(OWNERS, when_archived=True)

@@ -41,17 +41,6 @@ class Query(models.Model):
         indexes = [models.Index(fields=["study", "key"], name="query_by_wording")]
 
 
-class Origin(TypedDict):
-    """How a model came to write a report."""
-
-    model: str
-    prompt: str
-    temperature: float | None
-    tokens_in: int
-    tokens_out: int
-    written_at: str
-
-
 class Extras(TypedDict, total=False):
     citations: object
     annotations: object

@@ -39,6 +39,7 @@ class Code(models.TextChoices):
     RULING_UNDONE = "ruling.undone", _("Rulings undone")
     RUN_ADDED = "run.added", _("Run added")
     RUN_STARTED = "run.started", _("Run started")
+    RUN_FAILED = "run.failed", _("Run failed")
     RUN_DELETED = "run.deleted", _("Run deleted")
     QUERY_OVERRULED = "query.overruled", _("Query screening overruled")
     REPORT_OVERRULED = "report.overruled", _("Report screening overruled")
@@ -53,6 +54,8 @@ class Code(models.TextChoices):
     MATCH_UP_VOTED_ON = "match_up.voted_on", _("Match-up voted on")
     MATCH_UP_RESIZED = "match_up.resized", _("Match-up gained or lost pairs")
     RUN_FINISHED = "run.finished", _("Run finished")
+    BATCH_FINISHED = "batch.finished", _("Batch finished")
+    OWNER_NEEDED = "owner.needed", _("Something needs the owner")
     BATCH_REMOVED = "batch.removed", _("Batch removed")
     LABEL_DECIDED = "label.decided", _("Label decided")
     LABEL_WITHDRAWN = "label.withdrawn", _("Label withdrawn")
@@ -65,6 +68,8 @@ ROUTINE = (
     Code.MATCH_UP_VOTED_ON,
     Code.MATCH_UP_RESIZED,
     Code.RUN_FINISHED,
+    Code.BATCH_FINISHED,
+    Code.OWNER_NEEDED,
 )
 """These are for subscribers. They would drown the log that people read."""
 

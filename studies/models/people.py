@@ -8,6 +8,9 @@ from pairmark.accounts.models import Link, User
 from pairmark.fields import JSONField
 from studies.models.study import Study
 
+MUST_ENTER, FAILED_CHECK = -1, -2
+"""Values of `Member.entered` below every version."""
+
 
 class Role(models.TextChoices):
     ANNOTATOR = "annotator", _("annotator")
@@ -108,6 +111,10 @@ class Member(models.Model):
         return self.entered < self.study.entry_version and not self.is_owner
 
     @property
+    def failed_check(self) -> bool:
+        return self.entered == FAILED_CHECK
+
+    @property
     def is_owner(self) -> bool:
         return self.role == Role.OWNER
 
@@ -115,6 +122,16 @@ class Member(models.Model):
     def manages(self) -> bool:
         """An admin owns every study, whatever their role in it."""
         return bool(self.user and self.user.is_admin) or (self.is_owner and not self.through_admin)
+
+    @classmethod
+    def operator_of(cls, study: Study) -> "Member":
+        """Stands in for whoever runs a command on the server's own machine. It is never saved."""
+        return cls(study=study, role=Role.OWNER)
+
+    @property
+    def as_actor(self) -> "Member | None":
+        """Whom their actions are noted under. The operator's are noted under nobody."""
+        return self if self.pk else None
 
     def acts_as(self, roles: tuple[Role, ...]) -> bool:
         return (self.role in roles and not self.through_admin) or self.manages

@@ -88,8 +88,12 @@ def existing_studies() -> models.QuerySet[Study]:
     return Study.objects.exclude(status=Study.Status.DELETED)
 
 
+def pk_in(scope: str) -> int:
+    return int(scope.removeprefix("study:"))
+
+
 def study_of(scope: str) -> Study:
-    return Study.objects.get(pk=int(scope.removeprefix("study:")))
+    return Study.objects.get(pk=pk_in(scope))
 
 
 class ProtocolVersion(models.Model):

@@ -1,88 +1,24 @@
 """Watching and steering named runs. Each kind has its own call that adds one."""
 
 from django.shortcuts import get_object_or_404
-from pydantic import Field, JsonValue
+from pydantic import Field
 
 from pairmark.jobs.models import Run
 from pairmark.text import Text
-from studies.endpoints import In, Out, Page, Paging, PublicId, call, paged
+from pairmark.wire.base import In, Page
+from pairmark.wire.runs import MOST_BUDGET, Failure, Headway, RunOut, RunStatus
+from studies.endpoints import Paging, call, paged
 from studies.models import Member, Study
 from studies.runs import steering
 from studies.runs.plans import named_runs
-from studies.runs.status import Forecast, Status, status_of
-
-
-class NewRun(In):
-    model: Text = Field("", description="A configured model's name. Default: the first.")
-    name: Text = ""
-
-
-class RunOut(Out):
-    id: PublicId
-    kind: str
-    name: str
-    model: str
-    settings: dict[str, JsonValue]
-    state: str
-    message: str
-    budget: float | None
-    tokens_in: int
-    tokens_out: int
-
-
-class Failure(Out):
-    about: str
-    error: str
-
-
-class Headway(Out):
-    """How far a run has come."""
-
-    state: str
-    message: str
-    budget: float | None
-    tokens_in: int
-    tokens_out: int
-    done: int
-    failed: int
-    left: int
-    seconds_left: float | None
-    spent: float
-    waiting_for: str = Field(description="In words, if something holds it up.")
-    tokens_cached: int = Field(description="Of `tokens_in`, those that the provider read from its cache.")
-    lost_calls: int = Field(description="Calls whose replies never came. Each counts as the most that it can cost.")
-
-    @classmethod
-    def of(cls, status: Status) -> "Headway":
-        run, progress = status.run, status.progress
-        return cls(
-            state=run.state,
-            message=run.message,
-            budget=run.budget,
-            tokens_in=run.tokens_in,
-            tokens_out=run.tokens_out,
-            done=progress.done,
-            failed=progress.failed,
-            left=progress.left,
-            seconds_left=progress.seconds_left,
-            spent=status.spent,
-            waiting_for=status.obstacle or status.wait.cause,
-            tokens_cached=run.tokens_cached,
-            lost_calls=status.lost_calls,
-        )
-
-
-class RunStatus(RunOut, Headway):
-    missing: int | None = Field(description="What a start would do. Null while the run is busy.")
-    estimate: Forecast | None
-    failures: list[Failure]
+from studies.runs.status import Status, status_of
 
 
 class Budgeted(In):
     budget: float | None = Field(
         None,
         ge=0,
-        le=steering.MOST_BUDGET,
+        le=MOST_BUDGET,
         description="For “start”: money if the model has prices, else tokens. Null lifts it.",
     )
 
@@ -95,10 +31,32 @@ class Steering(Budgeted):
     model: Text = Field("", description="The new name of the run's model, if it was renamed.")
 
 
+def headway_of(status: Status) -> Headway:
+    run, progress = status.run, status.progress
+    return Headway(
+        state=run.state,
+        message=run.message,
+        budget=run.budget,
+        tokens_in=run.tokens_in,
+        tokens_out=run.tokens_out,
+        done=progress.done,
+        failed=progress.failed,
+        left=progress.left,
+        seconds_left=progress.seconds_left,
+        spent=status.spent,
+        waiting_for=status.obstacle or status.wait.cause,
+        tokens_cached=run.tokens_cached,
+        lost_calls=status.lost_calls,
+        in_money=status.in_money,
+    )
+
+
 def run_status(run: Run, study: Study) -> RunStatus:
     status = status_of(run, study)
     return RunStatus(
-        **dict(RunOut.model_validate(run)) | dict(Headway.of(status)),
+        **dict(RunOut.model_validate(run)) | dict(headway_of(status)),
+        has_failed=status.plan.has_failures(),
+        why_idle=status.why_idle,
         missing=status.missing,
         estimate=status.estimate,
         failures=[Failure.model_validate(each) for each in status.failures],
@@ -122,4 +80,4 @@ def steer_run(member: Member, given: Steering, public_id: str) -> None:
     """Start, pause, cancel or delete a run"""
     run = get_object_or_404(named_runs(member.study), public_id=public_id)
     steering.go_on_with(run, given.model or run.model)
-    steering.steer(member.study, member, run, given.action, given.budget_for(run))
+    steering.steer(member.study, member.as_actor, run, given.action, given.budget_for(run))

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 from pairmark.jobs.kinds import Kind, Payload
 
-_HANDLERS = ("subject_job", "subject_failed", "run_finished")
+_HANDLERS = ("subject_job", "subject_failed", "run_finished", "run_halted")
 
 
 @dataclass(frozen=True)
@@ -14,5 +14,5 @@ class RunKind(Kind[Payload]):
 
 def declare_plan(name: str, plan: str, *traits: str) -> RunKind:
     """`plan` is the path of a `Plan`, whose `kind` is `name`."""
-    handler, after_failure, after_run = (f"studies.runs.plans.{each}" for each in _HANDLERS)
-    return RunKind(name, handler, Payload, traits, after_failure, after_run, plan)
+    handler, after_failure, after_run, after_halt = (f"studies.runs.plans.{each}" for each in _HANDLERS)
+    return RunKind(name, handler, Payload, traits, after_failure, after_run, after_halt, plan)

@@ -75,6 +75,11 @@ class Plan(ABC, Generic[Chosen, About]):
     def runs(cls, study: Study) -> QuerySet[Run]:
         return Run.objects.filter(scope=study.scope, kind=cls.kind.name).order_by("pk")
 
+    @property
+    def label(self) -> str:
+        """In the study's log."""
+        return f"{self.run.kind}: {self.run.name or self.run.model}"
+
     @cached_property
     def options(self) -> Chosen:
         return self.options_type.model_validate(self.run.settings)
@@ -166,6 +171,11 @@ class Plan(ABC, Generic[Chosen, About]):
     def failed_jobs(self) -> QuerySet[Job]:
         return self.run.jobs.filter(state=Job.State.FAILED).order_by("pk")
 
+    def has_failures(self) -> bool:
+        """A judge's or scorer's odd unusable reply is a result."""
+        failed = self.failed_jobs().count()
+        return bool(failed) and (failed > self.unanswered() or not self.run.jobs.filter(state=Job.State.DONE).exists())
+
     def has_failed(self, subject: About) -> bool:
         return self.kind.jobs(self.run.scope).filter(key=self.key(subject), state=Job.State.FAILED).exists()
 
@@ -208,7 +218,18 @@ def subject_failed(job: Job) -> None:
         plan.gave_up(plan.subject_of(job))
 
 
-def run_finished(job: Job) -> None:
+def run_halted(job: Job) -> None:
+    assert job.run
     with suppress(ObjectDoesNotExist):
-        run = Run.objects.get(pk=job.run_id or 0)
-        record(study_of(job.scope), None, Code.RUN_FINISHED, f"{run.kind}: {run.name or run.model}")
+        record(study := study_of(job.scope), None, Code.RUN_FAILED, plan_of(job.run, study).label)
+
+
+def run_finished(job: Job) -> None:
+    """It has failed if it leaves failures that have not been announced."""
+    with suppress(ObjectDoesNotExist):
+        plan = plan_of(Run.objects.get(pk=job.run_id or 0), study := study_of(job.scope))
+        if plan.has_failures():
+            told = study.events.logged().filter(code=Code.RUN_FAILED, detail=plan.label).last()
+            if plan.failed_jobs().filter(finished_at__gt=told.at if told else plan.run.created_at).exists():
+                record(study, None, Code.RUN_FAILED, plan.label)
+        record(study, None, Code.RUN_FINISHED, plan.label)

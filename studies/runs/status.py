@@ -16,6 +16,7 @@ from pairmark.jobs.waiting import Wait, wait_of
 from pairmark.llm import catalog
 from pairmark.llm.models import Call
 from pairmark.llm.usage import Usage
+from pairmark.wire.runs import Forecast
 from studies.models import Study
 from studies.runs.plans import AnyPlan, Subject, plan_of
 from studies.runs.steering import other_names
@@ -24,22 +25,16 @@ SAMPLED = 20
 FAILURES_SHOWN = 20
 
 
-@dataclass(frozen=True)
-class Forecast:
-    tokens_in: int
-    tokens_out: int
-    cost: float | None
-
-    @classmethod
-    def of(cls, usage: Usage, model: catalog.Model) -> "Forecast":
-        return cls(usage.tokens_in, usage.tokens_out, model.cost(usage) if model.priced else None)
+def priced(usage: Usage, model: catalog.Model) -> Forecast:
+    cost = model.cost(usage) if model.priced else None
+    return Forecast(tokens_in=usage.tokens_in, tokens_out=usage.tokens_out, cost=cost)
 
 
 def forecast(plan: AnyPlan, model: catalog.Model, subjects: Sequence[Subject]) -> Forecast:
     """From the real prompts of a sample, and replies of a typical length."""
     sample = random.Random(0).sample(subjects, min(SAMPLED, len(subjects)))
     some, times = sum(map(plan.usage, sample), Usage()), len(subjects) / len(sample)
-    return Forecast.of(Usage(round(some.tokens_in * times), round(some.tokens_out * times)), model)
+    return priced(Usage(round(some.tokens_in * times), round(some.tokens_out * times)), model)
 
 
 class Failure(NamedTuple):

@@ -14,7 +14,6 @@ from studies.runs.plans import AnyPlan, Options, plan_of
 
 Action = Literal["start", "pause", "cancel", "delete"]
 MOST_OF_A_KIND = 50
-MOST_BUDGET = 1e15
 
 
 def add_run(study: Study, actor: Member | None, plan: type[AnyPlan], model: str, name: str, options: Options) -> Run:
@@ -62,7 +61,7 @@ def steer(study: Study, actor: Member | None, run: Run, action: Action, budget: 
         waiting = plan.waiting()
         run.jobs.filter(state__in=[Job.State.FAILED, Job.State.CANCELLED]).delete()
         plan.enqueue((subject for subject in plan.missing() if subject not in waiting), last)
-        record(study, actor, Code.RUN_STARTED, f"{run.kind}: {run.name or run.model}")
+        record(study, actor, Code.RUN_STARTED, plan.label)
     elif action == "pause":
         queue.pause_run(run)
     elif action in ("cancel", "delete"):

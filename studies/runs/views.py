@@ -9,11 +9,12 @@ from pairmark.forms import valid
 from pairmark.jobs.models import Run
 from pairmark.jobs.queue import worker_alive
 from pairmark.llm import catalog
+from pairmark.wire.runs import MOST_BUDGET
 from studies.access import OWNERS, action_for, back, page_for
 from studies.models import Member, Study
 from studies.runs.plans import AnyPlan, named_runs
 from studies.runs.status import Status, status_of
-from studies.runs.steering import MOST_BUDGET, Action, go_on_with, steer
+from studies.runs.steering import Action, go_on_with, steer
 
 
 class NewRunForm(forms.Form):

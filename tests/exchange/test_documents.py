@@ -11,11 +11,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from config.operations.removal import request_deletion
 from exchange.importing import import_files
-from exchange.options import Options
-from exchange.reading import InputFile
 from exchange.releases import make_release
 from exchange.undoing import undo_batch
 from pairmark.errors import UserError
+from pairmark.input_files import InputFile
+from pairmark.wire.options import Options
 from studies.attachments import folder_of
 from studies.display import rendered
 from studies.lifecycle import set_status
@@ -153,7 +153,7 @@ def test_nothing_outside_a_folder_is_read(tmp_path):
     (tmp_path / "secret.png").write_bytes(picture())
     (folder / "51.md").write_text(f"![](../secret.png) ![]({tmp_path}/secret.png) ![](https://a.example/b.png)")
     import_text(study := make_study(0), QUERIES)
-    for given in (InputFile(folder, "x", True), InputFile(folder / "51.md", "51.md", True)):
+    for given in map(InputFile.in_place, (folder, folder / "51.md")):
         assert import_files(study, [given], Options(dry_run=True)).missing_figures == {"x": 3}
     (folder / "link.png").symlink_to(tmp_path / "secret.png")
     with pytest.raises(UserError, match="x/link.png: it leads out"):

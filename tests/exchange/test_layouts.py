@@ -10,8 +10,8 @@ import pytest
 
 from exchange.exporting import export
 from exchange.importing import import_files
-from exchange.reading import InputFile
 from pairmark.errors import UserError
+from pairmark.input_files import InputFile
 from tests.support.studies import import_records, import_text, make_study
 
 pytestmark = pytest.mark.django_db

@@ -6,9 +6,9 @@ import json
 import pytest
 
 from exchange.importing import import_files
-from exchange.options import Options
-from exchange.reading import InputFile
 from pairmark.errors import UserError, in_a_command
+from pairmark.input_files import InputFile
+from pairmark.wire.options import Options
 from tests.support.documents import zipped
 from tests.support.studies import Person, make_study
 

@@ -12,6 +12,7 @@ from annotation.models import Assignment, Effort
 from pairmark.accounts.models import User
 from tests.support.studies import Person, Recruit, make_study, side_of
 
+BAD_PERIODS = [{"until": "9999-12-31"}, {"since": "2027-02-01", "until": "2027-01-01"}]
 pytestmark = pytest.mark.django_db
 
 
@@ -105,3 +106,15 @@ def test_the_bonus_list_has_recruits_ids_and_what_they_earned_beyond_the_reward(
     Person(owner.study, "ann").work()
     assert owner.get("pay/bonuses.txt").text.split() == ["5f01,5.00", "5f02,2.50"]
     assert owner.get("pay/bonuses.txt?already_paid=3").text.split() == ["5f01,2.00"]
+
+
+def test_a_reward_is_taken_off_for_each_submission_and_a_typed_id_is_nobody_elses():
+    owners = [Person(make_study(4, slug=slug), "own", "owner") for slug in ("study", "other")]
+    for owner in owners:
+        owner.send("put", "rates", votes="2.5")
+        Recruit(owner.study, "5f01").work()
+    assert owners[0].get("pay/bonuses.txt?already_paid=3&studies=all").text.split() == ["5f01,4.00"]
+    Person(owners[0].study, "ann").vote()
+    Recruit(owners[0].study, "ann@example.org").vote()
+    assert [each["total"] for each in owners[0].send("get", "pay")["people"]] == ["5.00", "2.50", "2.50"]
+    assert [owners[0].attempt("get", "pay", **period).status_code for period in BAD_PERIODS] == [400, 400]

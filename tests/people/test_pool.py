@@ -141,6 +141,7 @@ def test_a_viewer_reads_results_under_pseudonyms_and_follows_no_link_to_a_closed
     owner = owner_of("study", pairs=3, preset="compare")
     ann, viewer = Person(owner.study, "ann"), Person(owner.study, "boss", "viewer")
     owner.send("patch", f"members/{ann.member.public_id}", full_name="Planted Name")
+    ann.vote(reason="I am Planted Name, ann@example.org.")
     ann.work()
     browser, to_read, read = viewer.browser, {"/studies/study/"}, {}
     while to_read:

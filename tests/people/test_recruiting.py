@@ -8,6 +8,7 @@ from django.test import Client
 
 from exchange.releases import make_release
 from pairmark.accounts.models import User
+from people import entry
 from people.questions import as_typed, read_checks
 from tests.support.studies import Person, Recruit, make_study, open_link
 
@@ -145,3 +146,32 @@ def test_questions_are_read_as_people_type_them(owner):
     assert as_typed(read_checks(typed)) == "Better?\nLonger\n* Sounder\n\nTies?\n* Rare\nUsual"
     assert "needs one right answer" in owner.post("recruit/entry/", checks="Better?\nLonger\nSounder").text
     assert "two or more different answers" in owner.post("recruit/entry/", questions="Your age?").text
+
+
+def test_a_recruit_waits_neither_for_an_idle_one_nor_for_tomorrow_and_no_place_is_given_without_work():
+    study = make_study(3, votes_per_pair=1, pairs_per_day=1)
+    idle, busy = Recruit(study, "idle", pairs_each=3), Recruit(study, "busy", pairs_each=3)
+    held = idle.next()
+    assert len(busy.work()) == 2 and 'value="DONE"' in busy.get("finish/").text
+    idle.vote(assignment=held)
+    assert "not taking new people" in Client().get(open_link(study)).text
+
+
+def test_after_withdrawing_a_recruit_casts_no_vote_and_gets_the_other_code():
+    owner = Person(make_study(3), "own", "owner")
+    owner.send("put", "entry", consent="I agree.")
+    (recruit := Recruit(owner.study)).post("start/", step="consent", version=1, attempt=0)
+    shown = recruit.next()
+    recruit.confirm("taking-part/withdraw/")
+    assert recruit.act(shown, "vote", choice="left").status_code == 409 and 'value="OUT"' in recruit.get("finish/").text
+
+
+def test_the_owner_sees_who_failed_the_check_and_can_let_them_try_again():
+    owner = Person(make_study(3), "own", "owner")
+    owner.send("put", "entry", checks=[{"text": "Which?", "options": ["x", "y"], "right": "x"}])
+    recruit = Recruit(owner.study)
+    for attempt in range(2):
+        entry.take_check(recruit.member, 1, attempt, {"Which?": "y"})
+    assert "failed the comprehension check" in owner.get("team/").text
+    owner.post(f"team/{recruit.member.public_id}/more-tries/")
+    assert "Which?" in recruit.get("start/").text

@@ -6,8 +6,8 @@ import pytest
 
 from exchange.exporting import export
 from exchange.importing import Options, import_files
-from exchange.reading import InputFile
 from pairmark.errors import UserError
+from pairmark.input_files import InputFile
 from studies.dimensions import LOGIC
 from tests.support.studies import SYSTEM_FILES, import_records, import_text, make_study, pair_record, people, run_jobs
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from django.test import Client
 
 from exchange.importing import import_files
-from exchange.options import Options
-from exchange.reading import InputFile
 from pairmark.accounts.tokens import issue_token
+from pairmark.input_files import InputFile
 from pairmark.jobs import running, scheduler
 from pairmark.jobs.models import Job
+from pairmark.wire.options import Options
 from people import recruiting
 from studies import membership
 from studies.creation import create_study

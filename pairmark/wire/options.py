@@ -1,11 +1,11 @@
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from django.utils.translation import gettext as _
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from pairmark.errors import UserError
 from pairmark.text import Text
+from pairmark.translation import gettext as _
 
 
 def _as_list(given: object) -> object:
@@ -15,12 +15,13 @@ def _as_list(given: object) -> object:
 class Options(BaseModel):
     """How to import. The page, the command and the API all fill in this."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     mapping: dict[Text, Text] = Field(
         {}, description="The column to take a field from, or “-” for none. “FILE:FIELD” is for one file alone."
     )
     encoding: Text | None = Field(None, max_length=40, description="For text files that are not Unicode.")
+    system: Text = Field("", max_length=200, description="Whose the reports are, whatever their files are called.")
     preference: Literal["prior", "gold"] = Field("prior", description="What a file's own preference becomes.")
     baseline: Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)] = Field(
         [], description="Pair each system's reports only with these systems'."

@@ -1,7 +1,8 @@
 from dataclasses import dataclass, field
 
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop as N_
+from pairmark.text import N_
+from pairmark.translation import gettext as _
+from pairmark.wire.comparing import ComingMatchUp
 
 MOST_NAMED = 30
 _LABELS = {
@@ -67,6 +68,8 @@ class Summary:
     """Files in a folder that are no query's report, each with the reason."""
     missing_figures: dict[str, int] = field(default_factory=dict)
     """By system."""
+    match_ups: list[ComingMatchUp] = field(default_factory=list)
+    """Those that got pairs, in a study that stops when answered."""
 
     @property
     def counts(self) -> dict[str, int]:

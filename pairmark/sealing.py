@@ -1,0 +1,15 @@
+"""Encrypting what has to be read again and must not be readable in the database."""
+
+import base64
+
+from cryptography.fernet import Fernet
+from django.utils.crypto import salted_hmac
+
+
+def key_for(purpose: str, subject: str) -> bytes:
+    """32 bytes that follow from the server's secret, which is not in the database."""
+    return salted_hmac(purpose, subject, algorithm="sha256").digest()
+
+
+def seal_for(purpose: str, subject: str) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(key_for(purpose, subject)))
