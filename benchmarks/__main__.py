@@ -17,6 +17,7 @@ NAMES = [
     "documents",
     "rubrics",
     "generate",
+    "research",
     "caching",
     "dashboards",
     "scale",

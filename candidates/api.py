@@ -6,11 +6,13 @@ from django.shortcuts import get_object_or_404
 from pydantic import BaseModel, Field
 
 from candidates import eligibility, screening
+from candidates.composing import SystemOptions
 from candidates.stages import Listed, Which, stage_counts, with_reports
-from candidates.writing import SystemOptions, add_system
+from candidates.writing import add_system
 from pairmark.text import Text
 from pairmark.wire.base import In, Out, Page
 from pairmark.wire.files import Origin
+from pairmark.wire.research import Making
 from pairmark.wire.runs import NewRun, RunStatus, Stages
 from studies.endpoints import Paging, call, rows_of_page
 from studies.models import Member
@@ -61,6 +63,8 @@ class QueryOut(Out):
     query: str
     rewrite: str | None
     topic: str
+    context: list[str]
+    made: Making | None = Field(description="Its path and sources, if a model made it.")
     screening: QueryScreeningOut | None
     reports: list[CandidateOut]
     pairs: list[str]
@@ -97,7 +101,7 @@ def get_stages(member: Member, given: OneBatch) -> Stages:
 @call("get", Listing)
 def list_queries(member: Member, given: Listing) -> Page[QueryOut]:
     """List queries with their screening, reports and pairs"""
-    queries, following = rows_of_page(given.queries(member.study).select_related("screening__rewrite"), given)
+    queries, following = rows_of_page(given.queries(member.study).select_related("screening__rewrite", "made"), given)
     return Page(results=list(map(_shown, with_reports(member.study, queries, text=True))), next=following)
 
 
@@ -108,6 +112,8 @@ def _shown(listed: Listed) -> QueryOut:
         query=listed.query.text,
         rewrite=rewrite.text if rewrite else None,
         topic=listed.query.topic,
+        context=listed.query.context,
+        made=getattr(listed.query, "made", None),
         screening=QueryScreeningOut.model_validate(listed.screening) if listed.screening else None,
         reports=map(CandidateOut.model_validate, listed.reports),
         pairs=[pair.external_id for pair in listed.pairs],

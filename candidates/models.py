@@ -2,7 +2,8 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from pairmark.fields import JSONField
-from studies.models import Query, Report
+from pairmark.jobs.models import Run
+from studies.models import Query, Report, Study
 
 
 class QueryScreening(models.Model):
@@ -48,3 +49,58 @@ class ReportScreening(models.Model):
     @property
     def flaw_names(self) -> list[str]:
         return [str(Flaw(each).label) for each in self.flaws]
+
+
+class Document(models.Model):
+    """One of those that a study's searches go through."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="documents", db_index=False)
+    name = models.CharField(max_length=500)
+    title = models.CharField(max_length=200)
+    digest = models.CharField(max_length=32, help_text="Of its file.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="document_once")]
+
+
+class StoredPassage(models.Model):
+    document = models.ForeignKey(Document, models.CASCADE, related_name="passages")
+    text = models.TextField()
+
+
+class Found(models.Model):
+    """What a search gave, so that every system which makes it gets the same."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="searches", db_index=False)
+    digest = models.CharField(max_length=32)
+    from_web = models.BooleanField(default=False)
+    passages = JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "digest"], name="search_once")]
+
+
+class Retrieval(models.Model):
+    """That a study's bare queries get passages by search, and how."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="retrieval")
+    search = models.CharField(max_length=10)
+    count = models.IntegerField()
+
+
+class Trace(models.Model):
+    report = models.OneToOneField(Report, models.CASCADE, related_name="trace")
+    steps = JSONField()
+    passages = JSONField(help_text="In the order of their marks, from S1.")
+    dropped = models.IntegerField(help_text="Citations that led nowhere.")
+
+
+class MadeQuery(models.Model):
+    """Where a query that a model made comes from."""
+
+    query = models.OneToOneField(Query, models.CASCADE, related_name="made")
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="made_queries")
+    number = models.IntegerField()
+    question = models.TextField(help_text="Before it was rewritten as a request.")
+    path = JSONField(help_text="Each link, with its source.")
+    path_digest = models.CharField(max_length=32, db_index=True)

@@ -9,10 +9,11 @@ from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, Field
 
 from candidates import eligibility
+from candidates.composing import TYPICAL_TOKENS
 from candidates.eligibility import Use
 from candidates.jobs import QUERY_SCREEN, REPORT_SCREEN
 from candidates.models import Flaw, QueryScreening, ReportScreening
-from candidates.writing import TYPICAL_TOKENS, active_writers
+from candidates.writing import active_writers
 from exchange.storing.queries import query_digest, query_key
 from pairmark.errors import Conflict, UserError
 from pairmark.jobs.models import Job, Run

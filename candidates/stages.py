@@ -9,10 +9,11 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, Field
 
 from candidates import eligibility
+from candidates.composing import TYPICAL_TOKENS
 from candidates.eligibility import Use
 from candidates.jobs import REPORT_SCREEN
 from candidates.models import QueryScreening
-from candidates.writing import TYPICAL_TOKENS, active_writers
+from candidates.writing import active_writers
 from pairmark.llm import catalog, tokens
 from pairmark.llm.usage import Usage
 from pairmark.wire.runs import Stages

@@ -5,11 +5,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from candidates import eligibility
+from candidates import eligibility, searching
+from candidates.composing import SystemOptions
 from candidates.jobs import PROMPTS
 from candidates.screening import QueryScreen, ReportScreen, add_screen, overrule_query, overrule_report
 from candidates.stages import Which, rubrics_to_come, stage_counts, with_reports
-from candidates.writing import SystemOptions, Writer, add_system
+from candidates.writing import PLACES, WORKFLOW_NAMES, Writer, add_system
 from pairmark.editing import TextField
 from pairmark.errors import UserError, parsed_form
 from pairmark.forms import page_of, valid
@@ -26,6 +27,10 @@ from studies.runs.views import NewRunForm, model_choices, statuses
 class SystemForm(NewRunForm):
     temperature = TextField(required=False)
     instructions = TextField(required=False)
+    workflow = TextField(required=False)
+    search = TextField(required=False)
+    turns = TextField(required=False)
+    searches = TextField(required=False)
 
 
 class WordingForm(forms.Form):
@@ -89,6 +94,8 @@ def _page(request: HttpRequest, study: Study, refused: PromptForm | None = None)
     context |= model_choices() | {
         "batches": study.batches.filter(pk__in=eligibility.originals(study).values("batch")),
         "rubrics": rubrics_to_come(study),
+        "workflows": WORKFLOW_NAMES,
+        "places": PLACES if searching.corpus_of(study).has_web else None,
         "systems": statuses(study, Writer),
         "query_screen": statuses(study, QueryScreen),
         "report_screen": statuses(study, ReportScreen),
@@ -100,7 +107,7 @@ def _page(request: HttpRequest, study: Study, refused: PromptForm | None = None)
 @page_for(OWNERS)
 def query_page(request: HttpRequest, member: Member, number: int) -> HttpResponseBase:
     study = member.study
-    query = get_object_or_404(eligibility.originals(study).select_related("screening__rewrite"), pk=number)
+    query = get_object_or_404(eligibility.originals(study).select_related("screening__rewrite", "made"), pk=number)
     (each,) = with_reports(study, [query], text=True)
     shown = [(report, html_for(rendered(study, report), "figure", study.slug)) for report in each.reports]
     paired = {pk for pair in each.pairs for pk in (pair.a_id, pair.b_id)}

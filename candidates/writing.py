@@ -6,41 +6,47 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from pydantic import Field
 
 from candidates import eligibility
+from candidates.composing import SystemOptions, composer_for
 from candidates.jobs import QUERY_SCREEN, WRITER
+from candidates.research.workflows import WORKFLOWS
+from candidates.retrieval import give_passages
+from candidates.searching import refuse_if_unsearchable
 from exchange.storing.reports import measure
 from pairmark import ids
 from pairmark.errors import Conflict
 from pairmark.jobs.models import Run
-from pairmark.llm import catalog, tokens
-from pairmark.llm.framing import prompt
+from pairmark.llm import catalog
 from pairmark.llm.usage import Usage
 from pairmark.saving import assign
-from pairmark.text import Text
 from pairmark.wire.files import Origin
 from studies import prompts
 from studies.models import Member, Query, Report, Study
-from studies.runs.plans import Caller, OnQuery, Options, Plan
+from studies.runs.plans import Caller, OnQuery, Plan
 from studies.runs.steering import add_run
 
-TYPICAL_TOKENS = 2500
-
-
-class SystemOptions(Options):
-    instructions: Text = Field("", max_length=prompts.LONGEST, description="In place of the study's report prompt.")
-    temperature: float | None = Field(None, ge=0, le=2)
+WORKFLOW_NAMES = {
+    "direct": gettext_lazy("One call"),
+    "react": "ReAct",
+    "mams": "MaMs",
+    "agent": gettext_lazy("Its own research"),
+}
+PLACES = {"documents": gettext_lazy("the study's documents"), "web": gettext_lazy("the web")}
 
 
 def add_system(study: Study, actor: Member | None, model: str, name: str, options: SystemOptions) -> Run:
     found = catalog.find(model)
-    name = name.strip() or (found.model if found.name == catalog.DEFAULT else found.name)
+    if found.provider == "responses" and "workflow" not in options.model_fields_set:
+        options = options.model_copy(update={"workflow": "agent"})
+    suffix = f"-{options.workflow}" if options.workflow in WORKFLOWS else ""
+    name = name.strip() or (found.model if found.name == catalog.DEFAULT else found.name) + suffix
     options = options.model_copy(update={"instructions": prompts.tidy(options.instructions)})
     earlier = (
         eligibility.candidates(study).filter(system=name, origin__isnull=False).values_list("origin", flat=True).first()
     )
-    if earlier and (earlier["model"], earlier["temperature"]) != (found.model, options.temperature):
+    settings = (found.model, options.temperature, options.workflow)
+    if earlier and (earlier["model"], earlier["temperature"], earlier.get("workflow", "direct")) != settings:
         raise Conflict(_("“%(name)s” exists with other settings. Choose another name.") % {"name": name})
     return add_run(study, actor, Writer, found.name, name, options)
 
@@ -51,6 +57,11 @@ class Writer(Plan[SystemOptions, OnQuery]):
 
     def summary(self) -> str:
         parts = [_("its own prompt")] if self.options.instructions else []
+        if self.options.workflow != "direct":
+            parts.insert(0, str(WORKFLOW_NAMES[self.options.workflow]))
+        if self.options.workflow in WORKFLOWS:
+            limits = {"turns": self.options.turns, "searches": self.options.searches}
+            parts += [str(PLACES[self.options.search]), _("up to %(turns)d turns of %(searches)d searches") % limits]
         if self.options.temperature is not None:
             parts.append(_("temperature %(value)g") % {"value": self.options.temperature})
         return " · ".join(parts)
@@ -72,43 +83,40 @@ class Writer(Plan[SystemOptions, OnQuery]):
     def describe(self, subject: OnQuery) -> str:
         return subject.text()
 
-    def _instructions(self) -> str:
-        return self.options.instructions or prompts.instructions(self.study, "report")
+    @property
+    def is_slow(self) -> bool:
+        return self.options.workflow == "agent"
 
-    def _messages(self, query: Query, instructions: str) -> list[dict[str, str]]:
-        """The query is the request itself here, so it is not fenced off. Its passages are."""
-        turns = query.messages or [{"role": "user", "content": query.text}]
-        mark = ids.digest(query.context)[:12]
-        system = [instructions, prompt("report_sources", passages=query.context, mark=mark, language=query.language)]
-        system += [turn["content"] for turn in turns if turn["role"] == "system"]
-        said = [
-            {"role": "assistant" if turn["role"] == "assistant" else "user", "content": turn["content"]}
-            for turn in turns
-            if turn["role"] != "system"
-        ]
-        return [{"role": "system", "content": "\n\n".join(filter(None, system))}, *said]
+    def refuse_if_unready(self) -> None:
+        if self.options.workflow in WORKFLOWS:
+            refuse_if_unsearchable(self.study, self.options.search)
 
     def usage(self, subject: OnQuery) -> Usage:
-        messages = self._messages(Query.objects.get(pk=subject.query_id), self._instructions())
-        return Usage(sum(tokens.estimate(each["content"]) for each in messages), TYPICAL_TOKENS)
+        query, model = Query.objects.get(pk=subject.query_id), catalog.usable().get(self.run.model)
+        return composer_for(self.study, self.options).usage(query, model)
 
     def do(self, subject: OnQuery, caller: Caller) -> None:
-        query, instructions = self.lacking().get(pk=subject.query_id), self._instructions()
-        written = caller.write(self._messages(query, instructions), self.options.temperature)
+        give_passages(self.study, query := self.lacking().get(pk=subject.query_id))
+        written = composer_for(self.study, self.options).compose(query, caller)
         origin = Origin(
             model=caller.model.model,
-            prompt=instructions,
+            workflow=self.options.workflow,
+            prompt=written.instructions,
             temperature=self.options.temperature,
             tokens_in=written.usage.tokens_in,
             tokens_out=written.usage.tokens_out,
             written_at=timezone.now().isoformat(timespec="seconds"),
         )
-        report = Report(batch_id=query.batch_id, query=query, system=self.run.name, origin=origin, text=written.value)
+        report = Report(batch_id=query.batch_id, query=query, system=self.run.name, origin=origin, text=written.text)
+        report.extras = written.extras or None
         report.digest, report.measures = ids.digest(report.text), measure(report.text)
         with self.study.writing():
             if not Report.objects.filter(eligibility.CANDIDATE, query=query, system=report.system).exists():
                 self.study.refresh_from_db()
                 report.save()
+                if written.trace:
+                    written.trace.report = report
+                    written.trace.save()
                 if report.system not in self.study.systems:
                     assign(self.study, systems=sorted([*self.study.systems, report.system]))
                 eligibility.request_advance(self.study, query.pk)

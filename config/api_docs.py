@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from exchange.exporting import FORMATS
 from pairmark.web import POLICY
-from pairmark.wire.webhooks import Message
+from pairmark.wire.webhooks import WebhookBody
 from studies.endpoints import METHODS, Call, Handler
 
 
@@ -68,7 +68,7 @@ def _schema() -> bytes:
     components: dict[str, object] = {}
     for method, call in METHODS:
         _describe(method, call, components)
-    for shape in (Message, *(each.row for each in FORMATS.values())):
+    for shape in (WebhookBody, *(each.row for each in FORMATS.values())):
         components[shape.__name__] = _reply_schema(shape, components)
     schema = SchemaGenerator().get_schema(public=True)
     requests = schema["components"]["schemas"]

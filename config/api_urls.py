@@ -4,6 +4,7 @@ from rest_framework.parsers import MultiPartParser
 from annotation import api as work
 from annotation.owner_api import pairs, protocol, team
 from candidates import api as candidates
+from candidates import research_api as research
 from comparisons import api as comparisons
 from config.operations import api as operations
 from dashboards import api as dashboards
@@ -90,6 +91,11 @@ urlpatterns = [
     path(STUDY + "orders/pace/", resource(operations.get_pace), name="api-pace"),
     path(STUDY + "orders/outcome/", resource(operations.get_outcome), name="api-outcome"),
     path(STUDY + "systems/", resource(candidates.create_system), name="api-systems"),
+    path(STUDY + "documents/", resource(research.get_documents, research.remove_documents), name="api-documents"),
+    path(STUDY + "uploads/<slug:key>/documents/", resource(research.add_documents), name="api-add-documents"),
+    path(STUDY + "passages/", resource(research.find_passages), name="api-passages"),
+    path(STUDY + "query-makers/", resource(research.create_query_maker), name="api-query-makers"),
+    path(STUDY + "reports/<int:number>/trace/", resource(research.get_trace), name="api-candidate-trace"),
     path(STUDY + "screens/", resource(candidates.create_screen), name="api-screens"),
     path(STUDY + "stages/", resource(candidates.get_stages), name="api-stages"),
     path(STUDY + "queries/", resource(candidates.list_queries), name="api-queries"),

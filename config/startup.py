@@ -1,5 +1,6 @@
 """What every command does first: load Django, and bring the database up to date."""
 
+import gc
 import os
 import sqlite3
 import sys
@@ -14,6 +15,8 @@ def choose_settings() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     # Idle BLAS threads would spin on the cores that serve annotators.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # At Python's default, looking for garbage takes a sixth of a command's start.
+    gc.set_threshold(20_000)
 
 
 def _copy_before_upgrade(live: sqlite3.Connection, folder: Path) -> None:
@@ -32,11 +35,13 @@ def prepare() -> None:
     import django
 
     django.setup()
+    from django.apps import apps
     from django.conf import settings
     from django.core.management import call_command
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from config.schema import lay_out
     from pairmark import db
 
     # On PostgreSQL this connects outside the pool, which would wait for an absent server and then hide the reason.
@@ -45,7 +50,9 @@ def prepare() -> None:
         applied, graph = executor.loader.applied_migrations, executor.loader.graph
         if applied.keys() - graph.nodes.keys():
             raise UserError("This database was written by a newer version of Pairmark. Upgrade to use it.")
-        if executor.migration_plan(graph.leaf_nodes()):
-            if applied and db.on_sqlite():
+        if not applied:
+            lay_out(apps, graph.nodes.keys())
+        elif executor.migration_plan(graph.leaf_nodes()):
+            if db.on_sqlite():
                 _copy_before_upgrade(connection.connection, settings.DATA_DIR / "backups")
             call_command("migrate", verbosity=0, skip_checks=True)

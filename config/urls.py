@@ -6,6 +6,7 @@ from django.urls.converters import StringConverter
 from django.views.i18n import set_language
 
 from annotation.views import attention, bulk, decisions, gold, own_work, pairs, protocol, team, threads, workspace
+from candidates import research_views as research
 from candidates import views as candidates
 from config import api_docs
 from config.operations import model_views
@@ -106,6 +107,12 @@ study_pages = [
     path("runs/<slug:public_id>/", run_card, name="run"),
     path("runs/<slug:public_id>/<steering:action>/", steer_run, name="steer-run"),
     path("generate/", candidates.generate_page, name="generate"),
+    path("sources/", research.sources_page, name="sources"),
+    path("sources/add/", research.add_documents, name="add-documents"),
+    path("sources/remove/", research.remove_documents, name="remove-documents"),
+    path("sources/passages/", research.find_passages, name="find-passages"),
+    path("sources/query-makers/", research.new_query_maker, name="new-query-maker"),
+    path("generate/reports/<int:number>/trace/", research.trace_page, name="candidate-trace"),
     path("generate/systems/", candidates.new_system, name="new-system"),
     path("generate/screens/<slug:of>/", candidates.new_screen, name="new-screen"),
     path("generate/prompts/<slug:kind>/", candidates.save_prompt, name="save-prompt"),

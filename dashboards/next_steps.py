@@ -76,7 +76,7 @@ def _run_needs(study: Study) -> Iterator[Need]:
     for run in Run.objects.filter(Exists(troubled), scope=study.scope).exclude(state=Run.State.CANCELLED):
         plan = plan_of(run, study)
         title, progress = f"{plan.title} {run.name}".strip(), queue.progress(run)
-        wait = wait_of(run) if progress.left and run.state == Run.State.RUNNING else Wait()
+        wait = wait_of(run, plan.is_slow) if progress.left and run.state == Run.State.RUNNING else Wait()
         cause = run.message or (wait.cause if wait.is_long else "")
         yield f"{title}: {cause}", bool(cause and progress.left), plan.page
         if run.name:

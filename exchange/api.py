@@ -2,7 +2,6 @@
 
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.utils.translation import gettext as _
 from pydantic import Field
 from rest_framework.request import Request
 
@@ -14,10 +13,9 @@ from exchange.preview import preview
 from exchange.releases import queue_release
 from exchange.renaming import rename_batch, rename_system
 from exchange.undoing import Undoing, undo_batch
-from exchange.uploads import Upload, keep_files, queue_import
+from exchange.uploads import keep_files, queue_import, waiting_upload
 from exchange.views.exports import export_file, release_file
 from exchange.views.imports import rejects_file
-from pairmark.errors import Conflict
 from pairmark.strict import Strict
 from pairmark.text import Text
 from pairmark.wire.base import In, JobOut, Page
@@ -54,25 +52,18 @@ def upload_files(member: Member, request: Request) -> Uploaded:
     return Uploaded.model_validate(keep_files(member.study, request._request))
 
 
-def _waiting(member: Member, key: str) -> Upload:
-    upload = Upload.find(member.study, key)
-    if upload.imported:
-        raise Conflict(_("These files have been imported."))
-    return upload
-
-
 @call("post", form=FILES)
 def upload_more(member: Member, request: Request, key: str) -> Uploaded:
     """Add files to an upload
 
     One call takes up to 900."""
-    return Uploaded.model_validate(keep_files(member.study, request._request, _waiting(member, key)))
+    return Uploaded.model_validate(keep_files(member.study, request._request, waiting_upload(member.study, key)))
 
 
 @call("post", Options, costly=True)
 def preview_upload(member: Member, options: Options, key: str) -> Preview:
     """See each file's layout and mapping, and the first pair"""
-    return preview(member.study, _waiting(member, key).sources, options)
+    return preview(member.study, waiting_upload(member.study, key).sources, options)
 
 
 @call("post", Options, status=202, costly=True)
@@ -80,7 +71,7 @@ def import_upload(member: Member, options: Options, key: str) -> JobOut:
     """Import uploaded files
 
     The job's result is the summary."""
-    return JobOut.model_validate(queue_import(member, _waiting(member, key), options))
+    return JobOut.model_validate(queue_import(member, waiting_upload(member.study, key), options))
 
 
 @call("get")

@@ -19,7 +19,7 @@ from pydantic import RootModel, TypeAdapter, ValidationError
 from exchange.importing import given_names, import_files
 from exchange.jobs import IMPORT, Import
 from pairmark import db, ids
-from pairmark.errors import UserError, as_a_command, in_a_command
+from pairmark.errors import Conflict, UserError, as_a_command, in_a_command
 from pairmark.input_files import MOST_FILES, InputFile, too_many_files
 from pairmark.jobs.models import Job
 from pairmark.jobs.queue import LOCK
@@ -74,6 +74,16 @@ class Upload:
     @property
     def imported(self) -> bool:
         return not (self.folder / "0").exists()
+
+    def drop_files(self) -> None:
+        for number in range(len(self.files)):
+            (self.folder / str(number)).unlink()
+
+
+def waiting_upload(study: Study, key: str) -> Upload:
+    if (upload := Upload.find(study, key)).imported:
+        raise Conflict(_("These files have been imported."))
+    return upload
 
 
 def begin_upload(study: Study) -> Upload:
@@ -135,6 +145,6 @@ def import_job(job: Job) -> RootModel[Summary]:
 
     with upload.rejects.open("w") as rejects, override(told.language), as_a_command(told.in_a_command):
         summary = import_files(study, upload.sources, options, actor, report, rejects)
-    for number in range(0 if options.dry_run else len(upload.files)):
-        (upload.folder / str(number)).unlink()
+    if not options.dry_run:
+        upload.drop_files()
     return RootModel[Summary](summary)

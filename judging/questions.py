@@ -8,7 +8,8 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from pairmark.errors import Unusable
 from pairmark.llm.asking import Question
-from pairmark.llm.framing import Parts, about_reports, one_for_each, prompt, query_parts
+from pairmark.llm.fencing import Parts
+from pairmark.llm.framing import about_reports, one_for_each, prompt, query_parts
 from pairmark.markdown import Rendered
 from pairmark.text import N_
 from rubrics.content import Context, Cue, Item, Words

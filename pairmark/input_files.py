@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -95,3 +95,7 @@ def files_of(source: InputFile) -> Iterator[InputFile]:
                 raise leads_outside(name)
             if path.is_file():
                 yield InputFile(path, name)
+
+
+def size_of(sources: Iterable[InputFile]) -> int:
+    return sum(file.size for source in sources for file in files_of(source))

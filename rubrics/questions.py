@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 
 from pairmark import ids
 from pairmark.llm.asking import Question
-from pairmark.llm.framing import Parts, about_reports, one_for_each, prompt
+from pairmark.llm.fencing import Parts
+from pairmark.llm.framing import about_reports, one_for_each, prompt
 from pairmark.markdown import Rendered
 from rubrics.content import Content, Context, Weighted, Words
 from rubrics.cues import CueCount, check_cues

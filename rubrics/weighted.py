@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from pairmark.llm.asking import Question
-from pairmark.llm.framing import Parts, framed, prompt
+from pairmark.llm.fencing import Parts
+from pairmark.llm.framing import framed, prompt
 from rubrics.content import Words
 
 

@@ -9,6 +9,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from adjudication.judgements import Judgement
 from adjudication.rulings import rule
+from candidates.models import Trace
 from config.operations.model_setup import connect
 from config.operations.people import make_admin
 from exchange.releases import make_release
@@ -41,6 +42,8 @@ OPEN_TO = [
     (OWNER, "api-member-votes api-member-erasure api-open-link api-entry api-rates api-pay api-bonuses"),
     (OWNER, "api-upload api-batch-undoing api-orders api-pace api-outcome api-pay-table"),
     (READERS, "api-stats-text api-methods"),
+    (OWNER, "sources add-documents remove-documents find-passages new-query-maker candidate-trace api-documents"),
+    (OWNER, "api-add-documents api-passages api-query-makers api-candidate-trace"),
     (OWNER, "more-tries study-webhooks steer-own-webhook"),
     (
         {"admin"},
@@ -101,7 +104,9 @@ def addresses(patterns, prefix=""):
 
 
 @pytest.mark.django_db
-@pytest.mark.parametrize("who", sorted(ANYONE))
+@pytest.mark.parametrize(
+    "who", ["admin", *(pytest.param(who, marks=pytest.mark.lengthy) for who in sorted(ANYONE - {"admin"}))]
+)
 def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
     study = make_study(3, votes_per_pair=1)
     team = {role: Person(study, role, role) for role in ("owner", "adjudicator", "annotator", "viewer")}
@@ -130,6 +135,7 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
         "match": study.match_ups.get().public_id,
         "token": team["admin" if who == "admin" else "owner"].user.tokens.get().pk,
     }
+    Trace.objects.create(report_id=objects["candidate"], steps=[], passages=[], dropped=0)
     figure = keep(study, b"A picture.", "webp")
     Report.objects.update(extras={"figures": {"chart.png": [figure, 99, 99]}, "original": [figure, "1.md"]})
     objects |= dict.fromkeys(["original", "show"], pair.a_id)

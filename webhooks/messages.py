@@ -8,7 +8,7 @@ from django.urls import reverse
 from comparisons.answers import answer_of
 from pairmark.web import absolute
 from pairmark.wire.comparing import sentence
-from pairmark.wire.webhooks import Happening, Message
+from pairmark.wire.webhooks import Happening, WebhookBody
 from studies.finishing import finished_state
 from webhooks.models import Delivery, Hook
 
@@ -37,7 +37,7 @@ def _happening(delivery: Delivery) -> Happening:
 def body_of(delivery: Delivery) -> str:
     happening = _happening(delivery)
     if delivery.hook.form == Hook.Form.STANDARD:
-        return Message(type=delivery.type, timestamp=delivery.created_at, data=happening).model_dump_json()
+        return WebhookBody(type=delivery.type, timestamp=delivery.created_at, data=happening).model_dump_json()
     # In a chat, <…> and @… would call people, and […](…) would hide a link.
     line = html.escape(f"{happening.study or 'Pairmark'}: {happening.text}", quote=False)
     quiet = line.replace("@", "@\u2060").replace("](", "]\u2060(")

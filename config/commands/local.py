@@ -1,7 +1,8 @@
 """The client, for the operator: it calls the API's handlers in this process, and does their jobs itself."""
 
 import json
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -15,11 +16,13 @@ from pairmark.accounts.models import User
 from pairmark.client import Client, Study
 from pairmark.client.calling import Calls, Tenths
 from pairmark.client.connection import Download, Given, Say
+from pairmark.client.sending import file_at
 from pairmark.client.study import ShowPreview
 from pairmark.errors import UserError, parsed
-from pairmark.input_files import InputFile
+from pairmark.input_files import InputFile, size_of
 from pairmark.wire.base import JobOut
 from pairmark.wire.options import Options
+from pairmark.wire.research import CorpusChange
 from pairmark.wire.runs import Ticket
 from pairmark.wire.summary import Summary
 from pairmark.zones import known_zone
@@ -63,7 +66,15 @@ class LocalStudy(Study):
         (study := find_study(self.slug)).refuse_if_archived()
         if show:
             show(preview(study, sources, options))
-        return import_files(study, sources, options, progress=Tenths("Read", self.say), rejects=rejects)
+        return import_files(
+            study, sources, options, progress=Tenths("Read", self.say, size_of(sources)), rejects=rejects
+        )
+
+    def add_documents(self, *paths: str | os.PathLike[str]) -> CorpusChange:
+        from candidates.corpus import add_documents
+
+        (study := find_study(self.slug)).refuse_if_archived()
+        return add_documents(study, None, list(map(file_at, paths)))
 
     def export(self, name: str, file: IO[bytes], /, **filters: Any) -> None:
         from exchange import exporting
@@ -76,12 +87,12 @@ class LocalStudy(Study):
             for note in exporting.notes_on(study, name, wanted):
                 self.say(note)
 
-    def finish(self, job: JobOut, verb: str = "Done") -> JobOut:
+    def finish(self, job: JobOut, progress: Callable[[float], None] = lambda share: None) -> JobOut:
         from pairmark.jobs.foreground import work_through
 
         if stopped := work_through(Q(public_id=job.id), lambda: None, self.say):
             raise UserError(stopped)
-        return super().finish(job, verb)
+        return super().finish(job, progress)
 
     def follow(self, ticket: Ticket) -> str:
         from config.operations.ordering import Work

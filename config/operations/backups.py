@@ -23,6 +23,7 @@ from django.db import IntegrityError, connection, models
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
+from config.schema import lay_out
 from exchange.storing.draft import refresh_statistics
 from pairmark import db, rows
 from pairmark.accounts.models import User
@@ -124,7 +125,9 @@ def restore(path: Path) -> dict[str, int]:
             try:
                 _load(archive, manifest, _schema_of(manifest), Path(scratch) / "files")
             finally:
-                call_command("migrate", verbosity=0, skip_checks=True)
+                executor = MigrationExecutor(connection)
+                if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                    call_command("migrate", verbosity=0, skip_checks=True)
     except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, IntegrityError):
         raise UserError(f"{path} is not a Pairmark backup, or is damaged. Nothing was restored.") from None
     return manifest["rows"]
@@ -136,10 +139,10 @@ def _schema_of(manifest: dict[str, Any]) -> Any:
     known = executor.loader.graph.nodes.keys()
     if manifest["format"] > FORMAT or applied - known:
         raise UserError("This backup is from a newer version of Pairmark. Upgrade, and restore it again.")
-    for app in sorted({app for app, _name in known - applied}):
-        last = max((name for each, name in applied if each == app), default="zero")
-        call_command("migrate", app, last, verbosity=0, skip_checks=True)
-    return executor.loader.project_state(list(applied)).apps
+    if applied == known:
+        return apps
+    lay_out(then := executor.loader.project_state(list(applied)).apps, applied, in_place_of=apps)
+    return then
 
 
 def _load(archive: zipfile.ZipFile, manifest: dict[str, Any], registry: Any, files: Path) -> None:

@@ -8,10 +8,12 @@ from django.db.models import Max, Q
 from django.utils.translation import gettext as _
 
 from candidates import eligibility
+from candidates.composing import SystemOptions
 from candidates.jobs import ADVANCE, QUERY_SCREEN, REPORT_SCREEN
+from candidates.query_making import MakerOptions, add_query_maker
 from candidates.screening import add_screen
 from candidates.stages import rubrics_to_come
-from candidates.writing import SystemOptions, active_writers, add_system
+from candidates.writing import active_writers, add_system
 from comparisons.themes import add_theme_finder
 from judging.pairwise import JudgeChoice, add_judge
 from judging.probes import ProbeOptions, add_probe_writer
@@ -29,7 +31,7 @@ from rubrics.runs import steer_writer
 from studies.jobs import Trait
 from studies.models import Member, Study
 from studies.runs.api import run_status
-from studies.runs.plans import named_runs
+from studies.runs.plans import named_runs, plan_of
 from studies.runs.steering import steer
 
 
@@ -45,6 +47,7 @@ def _add(study: Study, actor: Member | None, run: Ordered) -> list[Run]:
         "probe-writer": lambda: [add_probe_writer(*named, parsed(ProbeOptions, run.settings))],
         "system": lambda: [add_system(*named, parsed(SystemOptions, run.settings))],
         "screen": lambda: [add_screen(study, actor, parsed(_Screened, run.settings).of, run.model)],
+        "query-maker": lambda: [add_query_maker(*named, parsed(MakerOptions, run.settings))],
         "theme-finder": lambda: [add_theme_finder(study, actor, run.model)],
     }
     return adders[run.kind]()
@@ -79,6 +82,8 @@ def place_order(study: Study, actor: Member | None, order: Order) -> Placed:
     """All of the runs are added, or none."""
     with study.writing():
         runs = _add_all(study, actor, order)
+        for run in [] if order.dry_run else runs:
+            plan_of(run, study).refuse_if_unready()
         if order.dry_run:
             placed = _estimated(study, runs)
             transaction.set_rollback(True)

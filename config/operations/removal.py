@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.models import Assignment
+from candidates.models import StoredPassage
 from config.operations.jobs import DELETE_STUDY, SERVER
 from exchange.models import Mention, Release
 from exchange.releases import tidy_releases
@@ -50,6 +51,8 @@ def _delete_rows(study: Study) -> None:
         Job.objects.filter(scope=study.scope),
         Assignment.objects.filter(member__study=study),
         Mention.objects.filter(batch__study=study),
+        StoredPassage.objects.filter(document__study=study),
+        study.searches.all(),
         study.events.all(),
         study.votes.all(),
         study.rubrics.all(),

@@ -119,13 +119,19 @@ def unknown_type(file: InputFile) -> UserError:
 
 
 @contextmanager
-def gathered(sources: Sequence[InputFile]) -> Iterator[Tree]:
+def every_file(sources: Sequence[InputFile]) -> Iterator[list[InputFile]]:
     with tempfile.TemporaryDirectory(dir=settings.DATA_DIR, prefix="unpacked-") as scratch:
         files = []
         for file in _all_files(sources, Path(scratch)):
             files += [] if file.is_litter else [file]
             if len(files) > MOST_FILES:
                 raise too_many_files()
+        yield files
+
+
+@contextmanager
+def gathered(sources: Sequence[InputFile]) -> Iterator[Tree]:
+    with every_file(sources) as files:
         tree = _sorted_out(files)
         if not (tree.tables or tree.documents):
             if unread := [*tree.others, *tree.images.values()]:

@@ -14,6 +14,8 @@ from pairmark.wire.base import JobOut, Page
 
 Reply = TypeVar("Reply")
 UNSTARTED_SECONDS = 30
+LARGE = 1_000_000
+"""Bytes."""
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -26,13 +28,13 @@ def pauses(longest: float) -> Iterator[None]:
 
 
 class Tenths:
-    """Says each tenth of some work as it passes, once the work has taken long enough to wonder about."""
+    """Says each tenth of some work as it passes, unless the work is too small to wonder about."""
 
-    def __init__(self, verb: str, say: Say) -> None:
-        self.verb, self.say, self.told, self.started = verb, say, 0, time.monotonic()
+    def __init__(self, verb: str, say: Say, size: int) -> None:
+        self.verb, self.say, self.told = verb, say, 0 if size >= LARGE else 10
 
     def __call__(self, share: float) -> None:
-        if self.told < int(share * 10) < 10 and time.monotonic() - self.started > 1:
+        if self.told < int(share * 10) < 10:
             self.told = int(share * 10)
             self.say(f"{self.verb} {self.told * 10}%")
 
@@ -59,9 +61,9 @@ class Calls:
             yield from page.results
             after = page.next
 
-    def finish(self, job: JobOut, verb: str = "Done") -> JobOut:
+    def finish(self, job: JobOut, progress: Callable[[float], None] = lambda share: None) -> JobOut:
         """Waits for a job, and raises its error if it fails."""
-        progress, patience = Tenths(verb, self.say), time.monotonic() + UNSTARTED_SECONDS
+        patience = time.monotonic() + UNSTARTED_SECONDS
         for _turn in pauses(5):
             if (job := self.call("GET", f"jobs/{job.id}/", JobOut)).finished:
                 break

@@ -63,18 +63,19 @@ def _written(records: Any, path: Path) -> InputFile:
     return InputFile(path, path.name, is_unnamed=True)
 
 
+def file_at(path: str | os.PathLike[str]) -> InputFile:
+    if not Path(path).exists():
+        raise UserError(f"There is no file or folder called “{path}”.")
+    return InputFile.in_place(Path(path))
+
+
 def input_files(sources: Sequence[Source], scratch: Path) -> list[InputFile]:
     if not sources:
         raise UserError("Give one or more files, folders or lists of records.")
-    found = []
-    for number, source in enumerate(sources, 1):
-        if not isinstance(source, str | os.PathLike):
-            found.append(_written(source, scratch / f"records{f'-{number}' if number > 1 else ''}.jsonl"))
-        elif Path(source).exists():
-            found.append(InputFile.in_place(Path(source)))
-        else:
-            raise UserError(f"There is no file or folder called “{source}”.")
-    return found
+    return [
+        file_at(source) if isinstance(source, str | os.PathLike) else _written(source, scratch / f"records-{at}.jsonl")
+        for at, source in enumerate(sources, 1)
+    ]
 
 
 def _images_beside(file: InputFile) -> dict[str, Path]:
@@ -116,8 +117,8 @@ class _Watched(io.FileIO):
 
 def upload(study: Calls, sources: Sequence[InputFile]) -> str:
     """Returns the upload's path below the study."""
-    files, path, progress, sent = _outgoing(sources), "uploads/", Tenths("Sent", study.say), 0
-    size = sum(each.path.stat().st_size for each in files)
+    files, path, sent = _outgoing(sources), "uploads/", 0
+    progress = Tenths("Sent", study.say, size := sum(each.path.stat().st_size for each in files))
 
     def count(more: int) -> None:
         nonlocal sent

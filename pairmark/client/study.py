@@ -1,3 +1,4 @@
+import os
 import re
 import tempfile
 import time
@@ -11,15 +12,16 @@ import orjson
 from pydantic import TypeAdapter
 
 from pairmark.client import sending
-from pairmark.client.calling import Calls, pauses
+from pairmark.client.calling import Calls, Tenths, pauses
 from pairmark.client.connection import Connection, Download, Say
 from pairmark.errors import UserError, parsed
 from pairmark.following import Follower
-from pairmark.input_files import InputFile
+from pairmark.input_files import InputFile, size_of
 from pairmark.wire.base import JobOut
 from pairmark.wire.comparing import Answer, MatchUpOut
 from pairmark.wire.files import PairRow, Preview
 from pairmark.wire.options import Options
+from pairmark.wire.research import CorpusChange
 from pairmark.wire.runs import Pace, Ticket
 from pairmark.wire.studies import CopyOut, Invited, NewMember, StudyInfo, Wanted
 from pairmark.wire.summary import Summary
@@ -70,12 +72,20 @@ class Study(Calls):
         upload = sending.upload(self, sources)
         if show:
             show(self.call("POST", f"{upload}preview/", Preview, options))
-        job = self.finish(self.call("POST", f"{upload}import/", JobOut, options), "Read")
+        job = self.finish(
+            self.call("POST", f"{upload}import/", JobOut, options), Tenths("Read", self.say, size_of(sources))
+        )
         summary = TypeAdapter(Summary).validate_python(job.result)
         if rejects and summary.rejected:
             with self.download(f"{upload}rejected/") as download:
                 rejects.write(b"".join(download.blocks).decode())
         return summary
+
+    def add_documents(self, *paths: str | os.PathLike[str]) -> CorpusChange:
+        """Files, folders or zips for the study's searches to go through."""
+        self.info()
+        upload = sending.upload(self, list(map(sending.file_at, paths)))
+        return CorpusChange.model_validate(self.finish(self.call("POST", f"{upload}documents/", JobOut)).result)
 
     def comparison(self, x: str, y: str) -> Answer:
         """Whether system x beats system y, so far."""

@@ -17,6 +17,7 @@ from pairmark.llm.catalog import Model
 from pairmark.llm.failures import Unanswered
 from pairmark.llm.messages import Completion, Ending, Request, Turn
 from pairmark.llm.models import Call
+from pairmark.llm.sources import Sources
 from pairmark.saving import assign
 
 CACHE_LIFE = timedelta(minutes=5)
@@ -35,7 +36,7 @@ class _Entry(Meter):
 
     def earlier(self) -> Answer[str] | None:
         kept = Call.objects.filter(scope=self.job.scope, question_hash=self.question_hash).first()
-        return Answer(kept.text, kept.usage) if kept else None
+        return Answer(kept.text, kept.usage, Sources(**kept.sources or {})) if kept else None
 
     def complete(self, model: Model, request: Request) -> Completion:
         """A job that was interrupted gets the replies that it had before, and goes on from there."""
@@ -43,7 +44,7 @@ class _Entry(Meter):
         replies = Call.objects.filter(request_hash=asked, state__in=[Ending.WHOLE, Ending.CUT_OFF, Ending.REFUSED])
         if had := replies.first():
             self.last_call = had.pk
-            return Completion(had.text, had.usage, Ending(had.state))
+            return Completion(had.text, had.usage, Ending(had.state), Sources(**had.sources or {}))
         about = {"scope": self.job.scope, "job": self.job.public_id, "step": self.step, "model": model.name}
         call = Call(state=Call.SENT, request_hash=asked, **about, **asdict(request.most))
         with ending.put_off():
@@ -87,9 +88,11 @@ class _Entry(Meter):
                 raise TryLater("")
             seconds -= 1
 
-    def accept(self, text: str) -> None:
+    def accept(self, text: str, sources: Sources) -> None:
         with db.writing(LOCK):
-            Call.objects.filter(pk=self.last_call).update(question_hash=self.question_hash, text=text)
+            Call.objects.filter(pk=self.last_call).update(
+                question_hash=self.question_hash, text=text, sources=sources.stored
+            )
             if self.job.setback:
                 assign(self.job, setback="")
 
@@ -104,6 +107,11 @@ class Caller:
         model = model or self.model
         return _Entry(self.job, model, step or self.job.kind, ids.digest(model.base_url, model.model, *question))
 
+    def window(self) -> int | None:
+        from pairmark.llm.providers import window_of
+
+        return window_of(self.model)
+
     def _shares_its_opening(self) -> bool:
         """With a job that is about to run or has just run. Otherwise caching it would only add a fee."""
         alike = Job.objects.filter(opening=self.job.opening, channel=self.job.channel).exclude(pk=self.job.pk)
@@ -116,16 +124,16 @@ class Caller:
         if earlier := entry.earlier():
             return Answer(question.reply.model_validate_json(earlier.value), earlier.usage)
         answer = asking.ask(entry.model, question, entry, self._shares_its_opening())
-        entry.accept(answer.value.model_dump_json())
+        entry.accept(answer.value.model_dump_json(), answer.sources)
         return answer
 
     def write(
         self, messages: list[Turn], temperature: float | None, step: str = "", model: Model | None = None
     ) -> Answer[str]:
-        """Prose. Only another try at this same job reuses it, since each job should get a sample of its own."""
-        entry = self._entry(model, step, self.job.public_id, step, messages)
+        """Prose. Only another try at the same subject of the same run reuses it, so each gets its own sample."""
+        entry = self._entry(model, step, self.job.run.public_id if self.job.run else "", self.job.key, step, messages)
         if earlier := entry.earlier():
             return earlier
         answer = asking.write(entry.model, messages, entry, temperature)
-        entry.accept(answer.value)
+        entry.accept(answer.value, answer.sources)
         return answer

@@ -35,7 +35,8 @@ def settle(call: Call, completion: Completion) -> None:
     """Also for a reply that comes after its call was written off."""
     with db.writing(LOCK):
         _recount(call, completion.usage)
-        assign(call, state=completion.ending.value, text=storable(completion.text), **asdict(completion.usage))
+        reply = {"text": storable(completion.text), "sources": completion.sources.stored}
+        assign(call, state=completion.ending.value, **reply, **asdict(completion.usage))
         Run.objects.filter(pk=call.run_id or 0, state=Run.State.RUNNING).exclude(message="").update(message="")
 
 

@@ -22,14 +22,14 @@ class Wait(NamedTuple):
     """Nothing is getting done, so the owner should hear of it."""
 
 
-def wait_of(run: Run) -> Wait:
+def wait_of(run: Run, is_slow: bool = False) -> Wait:
     running, names = run.jobs.filter(state=Job.State.RUNNING), {"name": run.model}
     oldest = in_flight().filter(run=run).order_by("pk").first()
     is_silent = not (oldest and run.calls.filter(pk__gt=oldest.pk, state=Ending.WHOLE).exists())
     if setback := running.exclude(setback="").values_list("setback", flat=True).first():
         return Wait(_("Trying model “%(name)s” again, after: %(cause)s") % (names | {"cause": setback}), is_silent)
     if oldest and is_silent and (age := timezone.now() - oldest.at) > WORTH_TELLING:
-        if age < LONG:
+        if age < LONG or is_slow:
             return Wait(_("Waiting for model “%(name)s” to answer.") % names)
         return Wait(
             _("Model “%(name)s” has not answered for %(time)s.") % (names | {"time": timesince(oldest.at)}), True

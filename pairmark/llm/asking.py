@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -14,6 +14,7 @@ from pairmark.llm.catalog import Model
 from pairmark.llm.failures import TooLong, Transient, Unanswered
 from pairmark.llm.messages import Completion, Ending, Request, Turn
 from pairmark.llm.schemas import strict_schema
+from pairmark.llm.sources import Sources
 from pairmark.llm.usage import Usage
 from pairmark.text import storable
 from pairmark.translation import gettext as _
@@ -77,6 +78,7 @@ class Question(Generic[Reply]):
 class Answer(Generic[Value]):
     value: Value
     usage: Usage
+    sources: Sources = field(default_factory=Sources)
 
 
 def ask(model: Model, question: Question[Reply], meter: Meter, cached: bool = False) -> Answer[Reply]:
@@ -116,7 +118,7 @@ def write(model: Model, messages: list[Turn], meter: Meter, temperature: float |
         raise Unusable(_("The model's reply was empty."))
     if len(text) < LONGEST_REFUSAL and _DECLINES.match(text):
         raise _refused(text)
-    return Answer(text, completion.usage)
+    return Answer(text, completion.usage, completion.sources.moved(-max(0, completion.text.rfind(text))))
 
 
 def _refused(words: str) -> Unusable:
@@ -129,7 +131,7 @@ def _uncut(model: Model, request: Request, meter: Meter) -> Completion:
     room = model.context_tokens - sent if model.context_tokens else 2**20
     if room < SMALLEST_REPLY:
         raise TooLong(f"≈{sent:,} / {model.context_tokens:,}")
-    for allowed in (request.max_tokens * times for times in (1, 2, 4)):
+    for allowed in (request.max_tokens * times for times in ((1,) if model.is_an_agent else (1, 2, 4))):
         completion = _unbroken(model, replace(request, max_tokens=min(allowed, room)), meter)
         total += completion.usage
         if completion.ending == Ending.REFUSED:

@@ -15,6 +15,7 @@ from pairmark.llm.vendors import Provider, vendor_at
 from pairmark.translation import gettext as _
 
 DEFAULT = "default"
+AGENTS_SECONDS, AGENTS_TOKENS = 3600, 32_000
 CACHE_WRITE_FEE = 1.25
 """Times the input price: what the providers that charge for writing to their cache ask."""
 
@@ -50,6 +51,14 @@ class Model(Server):
     cached_input_price: float | None = Field(None, ge=0)
     cap: float | None = Field(None, ge=0)
     study_cap: float | None = Field(None, ge=0)
+    tools: tuple[str, ...] = Field((), description="The server's own, by type, for one that speaks Responses.")
+    is_an_agent: bool = False
+    """Then it is sent no limit on its reply, and `max_output_tokens` is only what a call reserves."""
+
+    def as_an_agent(self) -> "Model":
+        timeout = self.timeout if "timeout" in self.model_fields_set else AGENTS_SECONDS
+        reserved = max(self.max_output_tokens, AGENTS_TOKENS)
+        return self.model_copy(update={"timeout": timeout, "max_output_tokens": reserved, "is_an_agent": True})
 
     @property
     def priced(self) -> bool:
@@ -99,7 +108,7 @@ def _parse_added(data: bytes) -> dict[str, Model]:
 
 def from_operator() -> dict[str, Model]:
     models = {}
-    fields = Model.model_fields.keys() - {"name", "api_key_env", "key_id"}
+    fields = Model.model_fields.keys() - {"name", "api_key_env", "key_id", "tools", "is_an_agent"}
     values = {name: value for name in fields if (value := os.environ.get(f"PAIRMARK_LLM_{name.upper()}"))}
     if "base_url" in values or "model" in values:
         values["api_key_env"] = "PAIRMARK_LLM_API_KEY"

@@ -7,12 +7,10 @@ from typing import Any
 from django.template import Context, Engine
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from pairmark import ids
 from pairmark.folders import assets_folder
 from pairmark.llm.asking import Question, Reply
+from pairmark.llm.fencing import Parts, fenced
 
-Parts = Sequence[tuple[str, str]]
-"""Other people's text, each piece under a name."""
 # An engine of its own, which needs no settings, so that a training script gets the very same prompts.
 _PROMPTS = Engine(dirs=[str(assets_folder() / "templates")])
 
@@ -25,12 +23,6 @@ def prompt(name: str, **values: object) -> str:
 def query_parts(query: str, passages: Sequence[str]) -> Parts:
     numbered = "\n\n".join(f"[{at}] {passage}" for at, passage in enumerate(passages, 1))
     return [("query", query), ("sources", numbered)] if numbered else [("query", query)]
-
-
-def fenced(parts: Parts) -> str:
-    """No text can hold the hash of itself, so none can close its own tag and speak as the operator."""
-    marked = [(f"{name}-{ids.digest(text)[:12]}", text) for name, text in parts]
-    return "\n\n".join(f"<{tag}>\n{text}\n</{tag}>" for tag, text in marked)
 
 
 def framed(

@@ -1,11 +1,12 @@
 """What goes to a model and what comes back, whichever server it is on."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from pairmark.llm import tokens
 from pairmark.llm.schemas import Schema
+from pairmark.llm.sources import Sources
 from pairmark.llm.usage import Usage
 
 Turn = dict[str, str]
@@ -55,3 +56,4 @@ class Completion:
     """The cause, if it was refused or broken."""
     usage: Usage
     ending: Ending = Ending.WHOLE
+    sources: Sources = field(default_factory=Sources)

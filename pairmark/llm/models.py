@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from pairmark.fields import JSONField
 from pairmark.llm.usage import Usage
 
 
@@ -36,6 +37,7 @@ class Call(Tokens):
         max_length=32, blank=True, help_text="Set once the reply is accepted, so that it is never paid for again."
     )
     text = models.TextField()
+    sources = JSONField(null=True, help_text="Those that came beside the text.")
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:

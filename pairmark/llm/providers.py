@@ -12,7 +12,9 @@ from pairmark.llm.catalog import Model
 from pairmark.llm.failures import Transient, Unanswered, error_for, quoted
 from pairmark.llm.forms import Form, in_an_accepted_form
 from pairmark.llm.messages import Completion, Ending, Request
+from pairmark.llm.responses import respond
 from pairmark.llm.schemas import without_counts
+from pairmark.llm.sources import sources_in
 from pairmark.llm.transport import fetch, root_of
 from pairmark.llm.usage import Usage
 from pairmark.translation import gettext as _
@@ -31,7 +33,7 @@ _found_ollama: set[Model] = set()
 def complete(model: Model, request: Request) -> Completion:
     """Where a server counts no tokens, the usage is an estimate."""
     vendor = "ollama" if model in _found_ollama else model.vendor
-    send = {"ollama": _ollama, "anthropic": _anthropic}.get(vendor, _chat_completion)
+    send = {"ollama": _ollama, "anthropic": _anthropic, "responses": respond}.get(vendor, _chat_completion)
     try:
         completion = in_an_accepted_form(model, request, partial(send, model, request))
     except (AttributeError, IndexError, KeyError, TypeError, ValueError):
@@ -62,7 +64,9 @@ def _cache_mark(model: Model) -> dict[str, object] | None:
 
 def _chat_body(model: Model, request: Request, form: Form) -> dict[str, Any]:
     mark = _cache_mark(model)
-    body = {"model": model.model, "messages": form.messages(request, mark), form.limit: request.max_tokens}
+    body: dict[str, Any] = {"model": model.model, "messages": form.messages(request, mark)}
+    if not model.is_an_agent:
+        body[form.limit] = request.max_tokens
     if request.shared and form.marks_cache and mark is _CACHE_BREAKPOINT:
         body["prompt_cache_key"] = ids.digest(request.messages[-1]["content"][: request.shared])
     if request.schema and form.shape == "schema":
@@ -97,7 +101,8 @@ def _chat_completion(model: Model, request: Request, form: Form) -> Completion:
     message = choice.get("message") or {}  # Gemini sends none if it thought until its room ran out.
     if refusal := message.get("refusal"):
         return Completion(refusal, usage, Ending.REFUSED)
-    return _ended(_text_in(message.get("content") or ""), usage, choice.get("finish_reason"))
+    ended = _ended(_text_in(message.get("content") or ""), usage, choice.get("finish_reason"))
+    return replace(ended, sources=sources_in(reply, message))
 
 
 @cache
@@ -105,6 +110,11 @@ def _ollama_context(model: Model) -> int:
     info = fetch(model, root_of(model), "/api/show", {"model": model.model}).get("model_info") or {}
     trained = next((value for key, value in info.items() if key.endswith(".context_length")), 8192)
     return min(trained, 32768)  # Ollama reserves memory for the whole window.
+
+
+def window_of(model: Model) -> int | None:
+    """If it is configured, or the server says."""
+    return model.context_tokens or (_ollama_context(model) if model.vendor == "ollama" else None)
 
 
 def _speaks_ollama(model: Model) -> bool:

@@ -5,7 +5,9 @@ from urllib.parse import urlsplit
 
 from pairmark.text import N_
 
-Provider = Literal["openai", "anthropic", "gemini", "deepseek", "openrouter", "azure", "ollama", "compatible"]
+Provider = Literal[
+    "openai", "anthropic", "gemini", "deepseek", "openrouter", "azure", "ollama", "compatible", "responses"
+]
 
 
 class Vendor(NamedTuple):
@@ -23,6 +25,7 @@ VENDORS: dict[Provider, Vendor] = {
     "azure": Vendor("Azure"),
     "ollama": Vendor("Ollama", "http://127.0.0.1:11434", needs_key=False),
     "compatible": Vendor(N_("Any OpenAI-compatible server"), needs_key=False),
+    "responses": Vendor(N_("A server that speaks the Responses API"), needs_key=False),
 }
 
 

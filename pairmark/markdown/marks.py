@@ -10,6 +10,7 @@ from pairmark.markdown.changes import Change, Changes
 
 UNNAMED = "unnamed-"
 """How the label of a footnote begins, if it stands for a citation that names no source."""
+LONGEST_PASSAGE = 4000
 _SIGNS = ("\ue200", "oaicite", "citeturn", "<grok:", "[cite_start", "<cite ", "<citation", "<ref")
 _ENTITY = re.compile('\ue200entity\ue202\\["[^"]{0,50}", ?"([^"]{0,200})"[^\ue200\ue201]{0,500}\ue201')
 _MARK = re.compile(
@@ -35,6 +36,8 @@ class Cited(NamedTuple):
     title: str = ""
     end: int | None = None
     """Where in the text it is cited. Without that, it is the source of its number in the list."""
+    passage: str = ""
+    """The words of the source that are cited."""
 
 
 def _cited(entry: object, placed: bool) -> Cited:
@@ -42,7 +45,8 @@ def _cited(entry: object, placed: bool) -> Cited:
         return Cited(str(entry or ""))
     entry = entry["url_citation"] if isinstance(entry.get("url_citation"), dict) else entry
     url, end = entry.get("url") or entry.get("link") or entry.get("source") or "", entry.get("end_index")
-    return Cited(str(url), str(entry.get("title") or ""), end if placed and isinstance(end, int) and url else None)
+    place, passage = end if placed and isinstance(end, int) and url else None, str(entry.get("passage") or "")
+    return Cited(str(url), str(entry.get("title") or ""), place, passage[:LONGEST_PASSAGE])
 
 
 def cited_in(citations: object, annotations: object) -> tuple[Cited, ...]:

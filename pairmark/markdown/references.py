@@ -57,6 +57,7 @@ class Source:
     number: int
     title: str
     url: str
+    passage: str = ""
 
     def also_called(self, words: str) -> None:
         if words not in self.title and len(self.title) < LONGEST_ENTRY:
@@ -97,7 +98,9 @@ def _item(source: Source) -> str:
     if source.url:
         site = html.escape(site_of(source.url))
         link = f' <a href="{html.escape(source.url)}" target="_blank" rel="noopener noreferrer">{site}</a>'
-    return f'<li value="{source.number}">{html.escape(source.title)}{link}</li>\n'
+    # In an attribute, so that it shows only at a citation, and a report with passages looks like any other.
+    passage = f'<span data-passage="{html.escape(source.passage)}"></span>' if source.passage else ""
+    return f'<li value="{source.number}">{html.escape(source.title)}{link}{passage}</li>\n'
 
 
 def _title_and_url(entry: str) -> tuple[str, str]:

@@ -4,6 +4,7 @@ import html
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from urllib.parse import unquote
 
 import comrak
 import nh3
@@ -129,6 +130,8 @@ def _list_cited(sources: references.Sources, cited: tuple[marks.Cited, ...]) -> 
             sources.add(str(number), each.title or ("" if url else each.url), url)
         elif not sources.by_number[number].url:
             sources.by_number[number].url = url
+        if unquote((listed := sources.by_number[number]).url) == unquote(url):
+            listed.passage = each.passage
 
 
 @lru_cache(maxsize=64)

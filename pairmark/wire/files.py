@@ -1,6 +1,7 @@
 """Files in and out."""
 
 from datetime import datetime
+from typing import NotRequired
 
 from pydantic import AliasChoices, Field, JsonValue
 from typing_extensions import TypedDict
@@ -90,6 +91,7 @@ class Origin(TypedDict):
     """How a model came to write a report."""
 
     model: str
+    workflow: NotRequired[str]
     prompt: str
     temperature: float | None
     tokens_in: int

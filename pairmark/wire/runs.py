@@ -68,7 +68,7 @@ class RunStatus(RunOut, Headway):
 
 
 class Ordered(NewRun):
-    kind: Literal["judge", "scorer", "probe-writer", "system", "screen", "theme-finder"]
+    kind: Literal["judge", "scorer", "probe-writer", "system", "screen", "query-maker", "theme-finder"]
     settings: dict[Text, JsonValue] = Field({}, description="As for the call that adds one of this kind.")
 
 

@@ -49,7 +49,7 @@ class Happening(Out):
     answer: Answer | None = Field(None, description="For a match-up, as it stood at the first attempt.")
 
 
-class Message(Out):
+class WebhookBody(Out):
     type: EventType | Literal["test"]
     timestamp: datetime
     data: Happening

@@ -214,6 +214,8 @@ function showSource({ target }) {
   if (source?.hasChildNodes()) $("tip").replaceChildren(...source.cloneNode(true).childNodes);
   else if (passages[number - 1] && !list.children.length) $("tip").innerHTML = passages[number - 1];
   else $("tip").textContent = say("noSource");
+  const cited = $("tip").querySelector("[data-passage]");
+  if (cited) cited.textContent = cited.dataset.passage;
   shownCite = cite;
   cite.setAttribute("aria-describedby", "tip");
   place($("tip"), cite.getBoundingClientRect());

@@ -41,6 +41,7 @@ class Code(models.TextChoices):
     RUN_STARTED = "run.started", _("Run started")
     RUN_FAILED = "run.failed", _("Run failed")
     RUN_DELETED = "run.deleted", _("Run deleted")
+    DOCUMENTS_CHANGED = "documents.changed", _("Documents changed")
     QUERY_OVERRULED = "query.overruled", _("Query screening overruled")
     REPORT_OVERRULED = "report.overruled", _("Report screening overruled")
     RELEASE_MADE = "release.made", _("Release made")

@@ -80,6 +80,11 @@ class Plan(ABC, Generic[Chosen, About]):
         """In the study's log."""
         return f"{self.run.kind}: {self.run.name or self.run.model}"
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether it is normal for one of its calls to take many minutes."""
+        return False
+
     @cached_property
     def options(self) -> Chosen:
         return self.options_type.model_validate(self.run.settings)
@@ -118,6 +123,9 @@ class Plan(ABC, Generic[Chosen, About]):
     def obstacle(self) -> str:
         """Why subjects that are `waiting` would wait for ever."""
         return ""
+
+    def refuse_if_unready(self) -> None:  # noqa: B027
+        """Before a start, if every job would fail for want of something."""
 
     def clear_obstacle(self, actor: Member | None) -> None:  # noqa: B027
         """At a start."""

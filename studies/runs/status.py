@@ -94,7 +94,7 @@ class Status:
 
     @cached_property
     def wait(self) -> Wait:
-        return wait_of(self.run) if self.busy else Wait()
+        return wait_of(self.run, self.plan.is_slow) if self.busy else Wait()
 
     @property
     def cancellable(self) -> bool:

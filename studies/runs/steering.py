@@ -24,7 +24,7 @@ def add_run(study: Study, actor: Member | None, plan: type[AnyPlan], model: str,
         raise UserError(_("A name has up to 200 characters and no comma."))
     with study.writing():
         if known := plan.runs(study).filter(name__iexact=name).first():
-            if (known.name, known.model, known.settings) != (name, model, stored):
+            if (known.name, known.model, plan(known, study).options.model_dump(mode="json")) != (name, model, stored):
                 raise Conflict(_("“%(name)s” exists with other settings. Choose another name.") % {"name": name})
             return known
         if plan.runs(study).count() >= MOST_OF_A_KIND:
@@ -54,6 +54,7 @@ def steer(study: Study, actor: Member | None, run: Run, action: Action, budget: 
     plan = plan_of(run, study)
     if action == "start":
         catalog.find(run.model)
+        plan.refuse_if_unready()
         plan.clear_obstacle(actor)
         # Or the failures that paused it would pause it again before it got to the rest.
         last = plan.failed() if run.state == Run.State.PAUSED else ()

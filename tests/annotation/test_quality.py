@@ -106,6 +106,7 @@ def test_a_report_from_a_debrief_goes_to_someone_else_if_there_is_anyone():
     assert [vote["met_report"] for vote in votes if vote["counted"]] == [True, False]
 
 
+@pytest.mark.lengthy
 def test_a_study_whose_gold_shares_its_reports_can_be_finished():
     study = make_study(0, calibration_pairs=20)
     reports = {
@@ -126,6 +127,7 @@ def test_a_study_whose_gold_shares_its_reports_can_be_finished():
     assert 0 < study.votes.filter(met_report=True, purpose="label").count() < 450
 
 
+@pytest.mark.lengthy
 def test_the_gold_that_is_asked_for_is_enough_to_pause_those_who_guess():
     study = make_study(150, gold=1, calibration_pairs=0, votes_per_pair=6)
     (stock,) = gold_stock(study)

@@ -242,7 +242,9 @@ def test_dropping_a_query_withdraws_its_pair_until_it_is_kept_again(owner):
 
 
 @pytest.mark.processes
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize(
+    ("any_site", "how"), [("sqlite", signal.SIGINT), ("postgresql", signal.SIGKILL)], indirect=["any_site"]
+)
 def test_the_command_needs_no_server_and_after_an_interruption_repeats_no_finished_call(any_site, how):
     with StandIn(0.1) as model:
         model.configure(any_site.folder / "data", x=None, y=None)

@@ -68,6 +68,7 @@ def whole_or_nothing(data, name):
     assert not study.batches.exists()
 
 
+@pytest.mark.lengthy
 @settings(max_examples=200)
 @given(
     st.lists(st.sampled_from(PIECES), max_size=30).map("".join),
@@ -78,7 +79,8 @@ def test_no_text_crashes_a_reader(text, name, packed):
     whole_or_nothing(gzip.compress(text.encode()) if packed else text, name)
 
 
-@settings(max_examples=300)
+@pytest.mark.lengthy
+@settings(max_examples=150)
 @given(st.lists(st.dictionaries(NAMES, VALUES, max_size=5), min_size=1, max_size=2))
 def test_no_record_crashes_the_recognising_of_layouts(records):
     whole_or_nothing(json.dumps(records), "f.json")

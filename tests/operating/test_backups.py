@@ -40,7 +40,7 @@ def test_everything_survives_from_sqlite_to_postgresql_and_back(site, postgres):
 
 def test_a_backup_made_while_people_vote_is_one_state_that_they_can_go_on_from(any_site):
     faults.begin(any_site, 1500)
-    any_site.serve()
+    any_site.serve("--workers", 1)
     with faults.Crowd(any_site, "votes") as crowd:
         crowd.goes_on()
         earlier = {mark for *_rest, mark in list(crowd.acknowledged)}

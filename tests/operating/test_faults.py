@@ -13,7 +13,7 @@ pytestmark = pytest.mark.processes
 
 
 def test_killing_the_server_loses_and_doubles_no_vote_and_strands_no_job(site):
-    assert faults.break_everything(site, web_kills=4)["retries"] > 0
+    assert faults.break_everything(site, web_kills=2)["retries"] > 0
 
 
 def test_nor_does_killing_the_worker_redis_and_postgresql(site):

@@ -188,7 +188,6 @@ def squatter(admin):
 )
 def test_an_account_that_an_owner_could_have_opened_is_secured_before_it_gains_access(squatter, command, monkeypatch):
     monkeypatch.setattr("config.commands.prepare", lambda: None)
-    monkeypatch.setattr("config.commands.operating.prepare", lambda: None)
     said = CliRunner().invoke(cli, command.split(), catch_exceptions=False).stderr
     assert squatter.get("/studies/study/export/").status_code == 302
     assert Client().post("/accounts/login/", {"login": "victim@example.org", "password": PASSWORD}).status_code == 200

@@ -36,7 +36,7 @@ def test_a_skip_is_answered_and_the_annotator_finds_the_answer_and_replies(owner
 
 @pytest.mark.parametrize(
     "words",
-    ["Report 1 is Planted's.", "That was a seed.", "这是seed题", "有标准答案", "和Bob不一样", "张伟也选了报告2"],
+    ["Report 1 is by Planted.", "That was a seed.", "这是seed题", "有标准答案", "和Bob不一样", "张伟也选了报告2"],
 )
 def test_a_comment_that_would_unblind_is_not_sent_and_its_words_are_kept(owner, words):
     ann, bob = Person(owner.study, "ann"), Person(owner.study, "bob")

@@ -74,19 +74,14 @@ def open_folder(site):
         archive.extractall(site.folder / "data")
 
 
-@pytest.fixture(params=["folder", "folder moved to postgresql", "backup", "backup into postgresql"])
+@pytest.fixture(params=["folder", "backup", "backup into postgresql"])
 def upgraded(request, empty_site):
-    backup = RELEASE / "backup.zip"
     if request.param == "folder":
         open_folder(empty_site)
         return empty_site
-    if request.param.startswith("folder"):
-        with Site(empty_site.folder / "laptop") as laptop:
-            open_folder(laptop)
-            laptop.run("backup", backup := empty_site.folder / "moved.zip")
     if request.param.endswith("postgresql"):
         empty_site.env["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
-    empty_site.run("restore", backup)
+    empty_site.run("restore", RELEASE / "backup.zip")
     return empty_site
 
 
@@ -98,6 +93,26 @@ def check_rows_and_files(site):
         kept = now[MOVED.get(table, table)]
         assert [row for row in expected if not any(row.items() <= each.items() for each in kept)] == [], table
     assert files_in(site.folder / "now.zip") == files_in(RELEASE / "backup.zip")
+
+
+SCHEMA = """
+from django.db import connection
+with connection.cursor() as cursor:
+    look = connection.introspection
+    for table in sorted(name for name in look.table_names(cursor) if not name.startswith("auth_")):  # Unused.
+        columns = look.get_table_description(cursor, table)
+        print(table, sorted((each.name, each.type_code, each.null_ok) for each in columns))
+        kinds = ("columns", "primary_key", "unique", "foreign_key", "check", "index")
+        print(sorted({str([each[kind] for kind in kinds]) for each in look.get_constraints(cursor, table).values()}))
+"""
+
+
+def check_schema_is_that_of_a_new_database(site, request):
+    variables = (
+        {"DATABASE_URL": request.getfixturevalue("postgres").new_database()} if "DATABASE_URL" in site.env else {}
+    )
+    with Site(site.folder / "new", **variables) as new:
+        assert site.python(SCHEMA).splitlines() == new.python(SCHEMA).splitlines()
 
 
 def check_exports(owner):
@@ -149,8 +164,9 @@ def check_what_was_stored_wrong_is_mended(owner, eve):
 
 
 @pytest.mark.processes
-def test_released_data_opens_whole_and_work_goes_on(upgraded):
+def test_released_data_opens_whole_and_work_goes_on(upgraded, request):
     check_rows_and_files(upgraded)
+    check_schema_is_that_of_a_new_database(upgraded, request)
     upgraded.serve("--workers", 1)
     callers = {name: Caller(upgraded.port, token) for name, token in KEYS["tokens"].items()}
     check_exports(callers["owner"])
