@@ -1,5 +1,6 @@
 """`pairmark generate` by each workflow on 100 made-up queries, with a stand-in model, against the ideal time."""
 
+import math
 import tempfile
 import time
 
@@ -7,7 +8,7 @@ from tests.support.research import name, query, researcher, write_corpus
 from tests.support.site import Site
 from tests.support.standin import StandIn
 
-QUERIES, LATENCY, CONCURRENCY = 100, 0.5, 10
+QUERIES, LATENCY, CONCURRENCY = 100, 1, 8
 
 
 def run():
@@ -29,6 +30,6 @@ def run():
                     "seconds to add 2,000 documents": stored - began,
                     "calls": calls,
                     "seconds": seconds,
-                    "times the ideal": seconds / (calls * LATENCY / CONCURRENCY),
+                    "times the ideal": seconds / (LATENCY * math.ceil(QUERIES / CONCURRENCY) * calls / QUERIES),
                 },
             )

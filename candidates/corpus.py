@@ -56,7 +56,7 @@ def _read(file: InputFile) -> list[Passage] | str:
     except BadRecord as error:
         return str(error)
     title = heading[1].strip(" *#") if (heading := _TITLE.match(text)) else PurePosixPath(file.name).stem
-    return passages_of(title[:200], "", text) or f"{file.name}: {_('it has no text.')}"
+    return passages_of(title[:200], "", text) or _("%(file)s has no text.") % {"file": file.name}
 
 
 def _store(study: Study, name: str, digest: str, passages: list[Passage]) -> None:

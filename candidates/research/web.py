@@ -74,7 +74,8 @@ def _read(reply: httpx2.Response) -> _Reply:
     if reply.status_code == 429 or reply.is_server_error:
         raise Hitch(problem)
     if not reply.is_success:
-        raise StopRun(f"{problem} {_('Check its address, key and credit, and that SearXNG allows the json format.')}")
+        advice = _("Check its address, key and credit, and that SearXNG allows the json format.")
+        raise StopRun(f"{problem} {advice}")
     try:
         found = _Reply.model_validate_json(reply.content)
     except ValidationError:
