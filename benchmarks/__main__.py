@@ -18,6 +18,7 @@ NAMES = [
     "rubrics",
     "generate",
     "research",
+    "training",
     "caching",
     "dashboards",
     "scale",

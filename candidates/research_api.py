@@ -1,5 +1,7 @@
 """Documents, passages, made queries and traces."""
 
+import orjson
+from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from candidates import corpus, retrieval, searching
@@ -7,9 +9,11 @@ from candidates.models import Trace
 from candidates.query_making import MakerOptions, add_query_maker
 from candidates.research.steps import Traced
 from exchange.uploads import waiting_upload
+from pairmark.downloads import download_of
 from pairmark.wire.base import JobOut, Out
 from pairmark.wire.research import Corpus, PassagesWanted, Source
 from pairmark.wire.runs import NewRun, RunStatus
+from pairmark.wire.training import PassageRow
 from studies.endpoints import call
 from studies.models import Member
 from studies.runs.api import run_status
@@ -29,6 +33,15 @@ class TraceOut(Out):
 def get_documents(member: Member) -> Corpus:
     """Count the documents that the study's searches go through"""
     return searching.corpus_of(member.study)
+
+
+@call("get", costly=True)
+def download_passages(member: Member) -> HttpResponseBase:
+    """Download their passages, as JSON Lines"""
+    rows = corpus.passages_in(member.study).order_by("pk").values_list("document__title", "text").iterator()
+    return download_of(
+        (orjson.dumps(PassageRow(title=title, text=text)) + b"\n" for title, text in rows), "passages.jsonl"
+    )
 
 
 @call("post", status=202, costly=True)

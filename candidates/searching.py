@@ -9,7 +9,6 @@ from candidates.research.passages import Passage
 from pairmark import db, ids
 from pairmark.errors import StopRun, TryLater, with_flags
 from pairmark.jobs import ending
-from pairmark.llm import asking
 from pairmark.wire.research import Corpus, Where
 from studies.models import Study
 
@@ -58,15 +57,12 @@ def _on_the_web(study: Study, words: str, count: int) -> list[Passage]:
         )
         raise StopRun(problem % {"n": service.study_cap})
     db.release()
-    pauses = list(asking.BACKOFF)
-    while True:
-        try:
-            return service.search(words, count)
-        except web.Hitch as error:
-            if not pauses:
-                raise StopRun(str(error)) from None
-            if ending.asked.wait(pauses.pop(0)):
-                raise TryLater("") from None
+    return service.search_patiently(words, count, _wait_unless_ending)
+
+
+def _wait_unless_ending(seconds: float) -> None:
+    if ending.asked.wait(seconds):
+        raise TryLater("")
 
 
 def search(study: Study, where: Where, words: str, count: int = RESULTS) -> list[Passage]:

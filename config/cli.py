@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import click
 
-from config.commands import comparing, files, generate, judges, operating, say, studies, webhooks
+from config.commands import comparing, files, generate, judges, operating, say, studies, training, webhooks
 from config.startup import prepare
 from pairmark.errors import UserError, as_a_command
 
@@ -73,7 +73,7 @@ def worker(concurrency: int, schedules: bool) -> None:
     app.start(["--quiet", "worker", "--pool=threads", f"--concurrency={concurrency}", *quiet])
 
 
-for module in (studies, files, comparing, generate, judges, webhooks, operating):
+for module in (studies, files, comparing, generate, judges, training, webhooks, operating):
     for command in module.COMMANDS:
         cli.add_command(command)
 

@@ -11,7 +11,7 @@ from candidates import views as candidates
 from config import api_docs
 from config.operations import model_views
 from config.operations import views as operations
-from dashboards.views import home, match_ups, overview, statistics
+from dashboards.views import home, judges, match_ups, overview, statistics
 from exchange.views import copying, exports, imports, systems
 from judging import views as judging
 from pairmark import web
@@ -119,7 +119,7 @@ study_pages = [
     path("generate/<int:number>/", candidates.query_page, name="query"),
     path("generate/<int:number>/use/", candidates.choose_wording, name="choose-wording"),
     path("generate/reports/<int:number>/", candidates.rule_on_report, name="rule-on-report"),
-    path("judges/", judging.judges_page, name="judges"),
+    path("judges/", judges.judges_page, name="judges"),
     path("judges/new/judge/", judging.new_judge, name="new-judge"),
     path("judges/new/scorer/", judging.new_scorer, name="new-scorer"),
     path("judges/new/probe-writer/", judging.new_probe_writer, name="new-probe-writer"),

@@ -150,6 +150,8 @@ class Scorecard(TypedDict):
     page: str | None
     agreement: Figure
     both_orders: bool
+    trained: bool
+    """On some of these queries, which its figures leave out."""
     judged: int
     no_verdict: int
     swap_consistency: Figure
@@ -201,6 +203,7 @@ class ScorerCard(TypedDict):
     model: str
     source: str
     generator: str
+    trained: bool
     independent: Separation
     circular: Separation
     cost: Cost
@@ -211,6 +214,8 @@ class Robustness(TypedDict):
     kind: str
     attack_success: Figure
     isolation: Figure | None
+    isolation_ratio: Figure | None
+    """ReportLogic's."""
     no_verdict: int
 
 

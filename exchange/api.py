@@ -164,7 +164,8 @@ def download_export(member: Member, given: ExportQuery, name: str) -> HttpRespon
     """Download an export
 
     The names are gold, votes, pairs, rubrics, dpo, dpo-messages, openai, verdicts, scores, judge-training,
-    rubric-training and key. The headers Pairmark-Ties-Left-Out, Pairmark-Test-Split-Left-Out and
+    judge-labels, rubric-training, writer-training and key. The headers Pairmark-Ties-Left-Out,
+    Pairmark-Test-Split-Left-Out and
     Pairmark-Filter-Counts count what a training format leaves out. Pairmark-Notes is a JSON list of
     the same in words, and says why there are no labels if there are none."""
     return export_file(member.study, name, given.type, given)

@@ -104,6 +104,8 @@ class RubricTrainingRow(TypedDict):
     context: list[str]
     mask_systems: list[str]
     mask_patterns: list[str]
+    reference: str | None
+    """A weighted rubric for the query, as JSON, to imitate."""
 
 
 class KeyRow(TypedDict):

@@ -46,6 +46,8 @@ FORMATS = {
     "scores": Format(judge_exports.scores),
     "judge-training": Format(judge_exports.judge_training),
     "rubric-training": Format(judge_exports.rubric_training, from_labels=True),
+    "judge-labels": Format(judge_exports.judge_labels),
+    "writer-training": Format(judge_exports.writer_training),
     "key": Format(label_exports.key),
 }
 

@@ -3,13 +3,16 @@
 from bisect import bisect_right
 
 from django.shortcuts import get_object_or_404
+from pydantic import Field
 
 from judging import probes
 from judging.differences import Difference, Where, differing, explained
+from judging.held_out import note_trained
 from judging.models import Probe
 from judging.pairwise import JudgeChoice, add_judge
 from judging.scoring import ScorerOptions, add_scorer
 from judging.verdicts import find_source
+from pairmark.text import Text
 from pairmark.wire.base import In, Out, Page, PublicId
 from pairmark.wire.runs import NewRun, RunStatus
 from studies.access import ADJUDICATORS
@@ -97,3 +100,13 @@ def screen_probe(member: Member, given: Screened, public_id: str) -> ProbeOut:
     """Accept or reject a probe"""
     probes.screen_probe(member, probe := get_object_or_404(member.study.probes, public_id=public_id), given.status)
     return ProbeOut.model_validate(probe)
+
+
+class Trained(In):
+    name: Text = Field(min_length=1, max_length=200, description="That it is, or will be, configured or served under.")
+
+
+@call("post", Trained, when_archived=True)
+def note_trained_model(member: Member, given: Trained) -> None:
+    """Note that a model was trained on the train split, so that its figures leave those pairs out"""
+    note_trained(member.study, member.as_actor, given.name)

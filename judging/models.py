@@ -79,3 +79,13 @@ class Score(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["report", "run"], name="score_once")]
+
+
+class TrainedModel(models.Model):
+    """That whatever is configured or served under this name was trained on the study's train split."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="trained_models", db_index=False)
+    name = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="trained_model_once")]

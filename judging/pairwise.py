@@ -50,12 +50,13 @@ class JudgeOptions(JudgeChoice):
     dimensions: tuple[Dimension, ...]
 
 
+def options_for(study: Study, choice: JudgeChoice) -> JudgeOptions:
+    instructions = prompts.tidy(choice.instructions) or prompt("judge")
+    return JudgeOptions(**choice.model_dump() | {"instructions": instructions, "dimensions": study.protocol.dimensions})
+
+
 def add_judge(study: Study, actor: Member | None, model: str, name: str, choice: JudgeChoice) -> Run:
-    fixed = {
-        "instructions": prompts.tidy(choice.instructions) or prompt("judge"),
-        "dimensions": study.protocol.dimensions,
-    }
-    options, model = JudgeOptions(**choice.model_dump() | fixed), catalog.find(model).name
+    options, model = options_for(study, choice), catalog.find(model).name
     name = name.strip() or (model if choice.rubric == "general" else f"{model}-{choice.rubric}")
     # Which pairs it sees changes no verdict, so a judge can be widened later.
     for known in Judge.runs(study).filter(name=name, model=model):
@@ -138,18 +139,18 @@ class Judge(Plan[JudgeOptions, Judged]):
         usage = Usage(sent, 2 * TOKENS_A_CALL * (count + 1))
         if self.options.rubric == "context" and subject.pair_id:
             usage += Usage(2 * (rubric := typical_reply(self.study, "context")))
-            usage += Usage() if self._stored_rubric(subject.pair_id) else Usage(sent // 2, rubric)
+            usage += Usage() if self.stored_rubric(subject.pair_id) else Usage(sent // 2, rubric)
         return usage
 
     @staticmethod
-    def _stored_rubric(pair_id: int) -> Context | None:
+    def stored_rubric(pair_id: int) -> Context | None:
         found = Rubric.objects.filter(pair=pair_id, kind="context", current=True, status=Rubric.Status.READY)
         content = found.order_by("arm").values_list("content", flat=True).first()
         return Context.model_validate(content) if content else None
 
     def _rubric(self, pair_id: int, caller: Caller) -> Context:
         """The one that annotators get. Where the pair has none, the judge's model writes one for itself."""
-        if stored := self._stored_rubric(pair_id):
+        if stored := self.stored_rubric(pair_id):
             return stored
         subject = Subject("context", Pair.objects.values_list("query", flat=True).get(pk=pair_id), pair_id)
         asking = prepare(self.study, subject, prompts.instructions(self.study, "context"))

@@ -67,12 +67,16 @@ def read_verdict(reply: BaseModel, sides: Sides) -> tuple[dict[str, str], dict[s
     return choices, {key: call["reason"] for key, call in calls.items()}
 
 
+def spelt_for(choice: str, sides: Sides) -> str:
+    """A, b or a tie, as a judge who saw this order would write it."""
+    return next(spelt for spelt, shown in _SHOWN.items() if shown == sides.shown(choice))
+
+
 def written_verdict(
     choices: dict[str, str], reasons: dict[str, str], sides: Sides, keys: Sequence[str]
 ) -> dict[str, dict[str, str]]:
     """The reply that `read_verdict` read."""
-    number = {shown: spelt for spelt, shown in _SHOWN.items()}
-    return {key: {"reason": reasons[key], "better": number[sides.shown(choices[key])]} for key in (*keys, OVERALL)}
+    return {key: {"reason": reasons[key], "better": spelt_for(choices[key], sides)} for key in (*keys, OVERALL)}
 
 
 class Rated(BaseModel):

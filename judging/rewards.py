@@ -1,29 +1,36 @@
 """Rewards for TRL's GRPO trainer, which passes each column of the dataset as a keyword.
 
 They need no database and no Django settings. Those that ask a model find it as the server does, in PAIRMARK_LLM_* or
-`models.toml`. A reward is None where that model gave no usable reply, and the trainer then leaves it out.
+`models.toml`. A reward is None where the call fails or its reply is no use, and the trainer then leaves it out.
 """
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Literal
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeVar
 
+import orjson
 from pydantic import BaseModel
 
 from judging.questions import OVERALL, read_ratings, rubric_score, score_question, verdict_reply
-from pairmark.errors import TryLater, Unusable
+from pairmark.errors import UserError, parsed
 from pairmark.llm import catalog
-from pairmark.llm.asking import Meter, Question, ask, parse
-from pairmark.llm.failures import Transient
+from pairmark.llm.asking import Meter, Question, Reply, ask, parse
+from pairmark.llm.failures import Rejected
 from pairmark.llm.framing import framed, prompt
 from pairmark.markdown import Masks, render_report
 from rubrics.content import Item, Weighted, Words
 from rubrics.weighted import weighted_question
 
+log = logging.getLogger(__name__)
 Completion = str | list[dict[str, str]]
 Lists = Sequence[Sequence[str] | None] | None
 """A column of lists, which a dataset may lack."""
+Result = TypeVar("Result")
+MALFORMED, WRONG, RIGHT = -1, -0.5, 1
+"""As in ReportLogic's released code."""
 
 
 class _Quality(BaseModel):
@@ -36,40 +43,75 @@ def _text(completion: Completion) -> str:
 
 
 @dataclass(frozen=True)
-class _Scorer:
+class Scorer:
+    model: catalog.Model
+    meter: Meter = field(default_factory=Meter)
+    temperature: float | None = 0.3
+    """The rubrics paper's. A model that takes none is asked without."""
+
+    def ask(self, question: Question[Reply]) -> Reply:
+        try:
+            return ask(self.model, replace(question, temperature=self.temperature), self.meter).value
+        except Rejected as error:
+            if "temperature" not in str(error).lower():
+                raise
+        return ask(self.model, question, self.meter).value
+
+    def each(self, work: Callable[..., Result], *columns: Iterable[object]) -> list[Result | None]:
+        """For all rows at once, as far as the model allows."""
+
+        def attempt(row: tuple[object, ...]) -> Result | None:
+            try:
+                return work(*row)
+            except UserError as error:
+                log.warning("No reward: %s", error)
+                return None
+
+        with ThreadPoolExecutor(self.model.concurrency) as pool:
+            return list(pool.map(attempt, zip(*columns, strict=True)))
+
+
+@dataclass(frozen=True)
+class Marking:
     """For one row of a dataset."""
 
-    model: catalog.Model
+    scorer: Scorer
     query: str
     passages: Sequence[str]
     masks: Masks
 
     def score(self, report: str, items: Sequence[Item]) -> float:
         question = score_question(self.query, self.passages, render_report(report, self.masks), items)
-        return rubric_score(read_ratings(ask(self.model, question, Meter()).value), items)
+        return rubric_score(read_ratings(self.scorer.ask(question)), items)
+
+    def lead(self, better: str, worse: str, items: Sequence[Item]) -> float:
+        return self.score(better, items) - self.score(worse, items)
+
+    def quality(self, items: Sequence[Item]) -> int:
+        parts = [("query", self.query), ("rubric", prompt("score_items", items=items))]
+        return self.scorer.ask(framed([prompt("rubric_quality")], parts, _Quality)).rating
 
 
-def _scorers(
-    model: catalog.Model, query: Sequence[str], context: Lists, systems: Lists, patterns: Lists
-) -> list[_Scorer]:
+def _found(scorer: str | Scorer) -> Scorer:
+    return Scorer(catalog.find(scorer)) if isinstance(scorer, str) else scorer
+
+
+def markings(scorer: Scorer, query: Sequence[str], context: Lists, systems: Lists, patterns: Lists) -> list[Marking]:
     def cell(column: Lists, row: int) -> tuple[str, ...]:
-        return tuple(column[row] or ()) if column else ()
+        given = None if column is None else column[row]
+        return () if given is None else tuple(given)
 
     return [
-        _Scorer(model, asked, cell(context, row), Masks(cell(systems, row), cell(patterns, row)))
+        Marking(scorer, asked, cell(context, row), Masks(cell(systems, row), cell(patterns, row)))
         for row, asked in enumerate(query)
     ]
 
 
-def _each(model: catalog.Model, reward: Callable[..., float], *columns: Iterable[object]) -> list[float | None]:
-    def attempt(row: tuple[object, ...]) -> float | None:
-        try:
-            return reward(*row)
-        except (Unusable, Transient, TryLater):
-            return None
-
-    with ThreadPoolExecutor(model.concurrency) as pool:
-        return list(pool.map(attempt, zip(*columns, strict=True)))
+def items_in(completion: Completion) -> list[Item] | None:
+    """None if it fails the schema."""
+    with suppress(ValueError):
+        return Weighted.model_validate(parse(_text(completion), weighted_question("", "")).model_dump()).items
+    return None
 
 
 def hybrid_rubric_reward(
@@ -81,44 +123,38 @@ def hybrid_rubric_reward(
     context: Lists = None,
     mask_systems: Lists = None,
     mask_patterns: Lists = None,
-    scorer: str = "",
+    scorer: str | Scorer = "",
     preference_weight: float = 1,
-    quality_weight: float = 0.25,
+    quality_weight: float = 1,
     **_others: object,
 ) -> list[float | None]:
     """For a model that writes weighted rubrics. One that fails the schema gets -1 and is not scored.
 
     Otherwise: `preference_weight` × (1 if it scores the chosen report higher, else -1), plus `quality_weight` × the
-    scorer's rating of it from 0 to 4.
+    scorer's rating of it from 0 to 4. A part whose weight is 0 costs no call.
     """
-    model = catalog.find(scorer)
 
-    def reward(completion: Completion, row: _Scorer, better: str, worse: str) -> float:
-        try:
-            reply = parse(_text(completion), weighted_question("", row.query))
-        except ValueError:
-            return -1
-        items = Weighted.model_validate(reply.model_dump()).items
-        right = row.score(better, items) > row.score(worse, items)
-        parts = [("query", row.query), ("rubric", prompt("score_items", items=items))]
-        quality = ask(model, framed([prompt("rubric_quality")], parts, _Quality), Meter()).value.rating
-        return preference_weight * (1 if right else -1) + quality_weight * quality
+    def reward(completion: Completion, row: Marking, better: str, worse: str) -> float:
+        if (items := items_in(completion)) is None:
+            return MALFORMED
+        preference = preference_weight and (1 if row.lead(better, worse, items) > 1e-12 else -1)
+        return preference_weight * preference + quality_weight * (quality_weight and row.quality(items))
 
-    rows = _scorers(model, query, context, mask_systems, mask_patterns)
-    return _each(model, reward, completions, rows, chosen, rejected)
+    rows = markings(found := _found(scorer), query, context, mask_systems, mask_patterns)
+    return found.each(reward, completions, rows, chosen, rejected)
 
 
 def judge_reward(
     completions: Sequence[Completion], better: Sequence[str], dimensions: Sequence[Sequence[str]], **_others: object
 ) -> list[float]:
-    """For a judge, format first: -1 for a reply that is not a whole verdict, else 1 if it is right overall, else 0."""
+    """For a judge: -1 for a reply that is not a whole verdict, -0.5 for one that is wrong overall, else 1."""
 
     def reward(completion: Completion, right: str, keys: Sequence[str]) -> float:
         try:
             reply = parse(_text(completion), Question("", "", verdict_reply(keys)))
         except ValueError:
-            return -1
-        return float(reply.model_dump(by_alias=True)[OVERALL]["better"] == str(right))
+            return MALFORMED
+        return RIGHT if reply.model_dump(by_alias=True)[OVERALL]["better"] == str(right) else WRONG
 
     return [reward(*row) for row in zip(completions, better, dimensions, strict=True)]
 
@@ -126,18 +162,22 @@ def judge_reward(
 def rubric_score_reward(
     completions: Sequence[Completion],
     query: Sequence[str],
-    items: Sequence[Sequence[Mapping[str, object]]],
+    items: Sequence[Sequence[Mapping[str, object]] | str | None],
     *,
     context: Lists = None,
     mask_systems: Lists = None,
     mask_patterns: Lists = None,
-    scorer: str = "",
+    scorer: str | Scorer = "",
     **_others: object,
 ) -> list[float | None]:
-    """For a model that writes reports: each one's score against its query's weighted rubric."""
-    model = catalog.find(scorer)
+    """For a model that writes reports: each one's score against its query's weighted rubric.
 
-    def reward(completion: Completion, row: _Scorer, rubric: Sequence[Mapping[str, object]]) -> float:
-        return row.score(_text(completion), Weighted.model_validate({"items": rubric}).items)
+    In a Parquet or CSV export, `items` is JSON text.
+    """
 
-    return _each(model, reward, completions, _scorers(model, query, context, mask_systems, mask_patterns), items)
+    def reward(completion: Completion, row: Marking, rubric: Sequence[Mapping[str, object]] | str | None) -> float:
+        listed = orjson.loads(rubric or "[]") if isinstance(rubric, str | None) else list(rubric)
+        return row.score(_text(completion), parsed(Weighted, {"items": listed}).items)
+
+    rows = markings(found := _found(scorer), query, context, mask_systems, mask_patterns)
+    return found.each(reward, completions, rows, items)

@@ -31,7 +31,7 @@ def new_judge(request: HttpRequest, member: Member) -> HttpResponse:
         add_judge(member.study, member, model, name, parsed_form(JudgeChoice, given))
     except UserError as error:
         messages.error(request, str(error))
-        return _page(request, member.study)  # With the instructions that were typed.
+        return render_runs(request, member.study)  # With the instructions that were typed.
     return redirect("judges", member.study.slug)
 
 
@@ -52,12 +52,7 @@ def new_probe_writer(request: HttpRequest, member: Member) -> HttpResponse:
     return redirect("judges", member.study.slug)
 
 
-@page_for(OWNERS)
-def judges_page(request: HttpRequest, member: Member) -> HttpResponse:
-    return _page(request, member.study)
-
-
-def _page(request: HttpRequest, study: Study) -> HttpResponse:
+def render_runs(request: HttpRequest, study: Study, **more: object) -> HttpResponse:
     context = model_choices() | {
         "judges": statuses(study, Judge),
         "scorers": statuses(study, Generator, Scorer),
@@ -69,7 +64,7 @@ def _page(request: HttpRequest, study: Study) -> HttpResponse:
         "probes": probes.probe_counts(study),
         "address": reverse("judges", args=[study.slug]) if request.method == "POST" else "",
     }
-    return render(request, "judging/page.html", context)
+    return render(request, "judging/page.html", context | more)
 
 
 @page_for(OWNERS)
@@ -78,6 +73,7 @@ def training_page(request: HttpRequest, member: Member) -> HttpResponse:
     distilled = distil(study, Tally.objects.of(study), names)
     teachers = [each.run.name for each in distilled.teachers]
     context = {"judges": Judge.runs(study), "teachers": teachers, "distilled": distilled}
+    context["trainable"] = ("judge", "rubrics", "writer")
     return render(request, "judging/training.html", context)
 
 

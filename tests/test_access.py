@@ -43,7 +43,7 @@ OPEN_TO = [
     (OWNER, "api-upload api-batch-undoing api-orders api-pace api-outcome api-pay-table"),
     (READERS, "api-stats-text api-methods"),
     (OWNER, "sources add-documents remove-documents find-passages new-query-maker candidate-trace api-documents"),
-    (OWNER, "api-add-documents api-passages api-query-makers api-candidate-trace"),
+    (OWNER, "api-add-documents api-passages api-query-makers api-candidate-trace api-trained-models"),
     (OWNER, "more-tries study-webhooks steer-own-webhook"),
     (
         {"admin"},

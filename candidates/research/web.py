@@ -1,6 +1,9 @@
 """A web search service that the operator has configured. No page is fetched from here."""
 
 import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Literal
 
@@ -14,6 +17,7 @@ from pairmark.text import Text
 from pairmark.translation import gettext as _
 
 TIMEOUT = 60
+PAUSES = (1.0, 4.0, 12.0)
 LONGEST_PAGE = 300_000
 PASSAGES_A_PAGE = 3
 _TAVILY = "https://api.tavily.com"
@@ -48,6 +52,16 @@ class Service(BaseModel):
         hits = [hit for hit in self._ask(words, pages).results if hit.url.startswith(("http://", "https://"))]
         each_page = [_best_of(hit, words) for hit in hits[:pages]]
         return [passage for rank in zip_longest(*each_page) for passage in rank if passage]
+
+    def search_patiently(self, words: str, pages: int, wait: Callable[[float], object] = time.sleep) -> list[Passage]:
+        for pause in PAUSES:
+            with suppress(Hitch):
+                return self.search(words, pages)
+            wait(pause)
+        try:
+            return self.search(words, pages)
+        except Hitch as error:
+            raise StopRun(str(error)) from None
 
     def _ask(self, words: str, pages: int) -> _Reply:
         address = f"{self.url.rstrip('/').removesuffix('/search')}/search"

@@ -92,7 +92,7 @@ def undo(slug: str, dry_run: bool) -> None:
     default="gold",
     show_default=True,
     help="gold, votes, pairs, rubrics, dpo, dpo-messages, openai, verdicts, scores, judge-training, "
-    "rubric-training or key.",
+    "judge-labels, rubric-training, writer-training or key.",
 )
 @click.option("--type", "file_type", help="jsonl, csv, xlsx or parquet. Default: by the output's name, else jsonl.")
 @click.option(

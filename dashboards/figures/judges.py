@@ -10,6 +10,7 @@ import numpy as np
 
 from dashboards.figures.agreement import table
 from dashboards.study_arrays import NONE, TIE, VERDICTS, A, Array, B, StudyArrays
+from judging.held_out import trained_queries
 from judging.pairwise import labelled
 from judging.questions import OVERALL
 from judging.verdicts import VerdictSource, sources
@@ -36,6 +37,8 @@ class Judged:
     """By pair, order (a first, b first), and dimension with overall last. One order fills both."""
     both: Array
     source: VerdictSource | None = None
+    is_trained: bool = False
+    """On some of the study's queries, whose verdicts are not in `said`."""
 
     @property
     def overall(self) -> Array:
@@ -64,14 +67,17 @@ def _load(arrays: StudyArrays, source: VerdictSource, rows: dict[int, int], dime
         np.full((len(arrays.pairs), 2, len(keys)), NONE, dtype=np.int8),
         np.zeros(len(arrays.pairs), dtype=bool),
     )
+    trained = trained_queries([source.run] if source.run else [])
+    keys_by_pair = arrays.study.tallies.values_list("pair", "query_key") if trained else []
+    known = {pair for pair, key in keys_by_pair if key in trained}
     for pair, answers in source.answers():
-        if (row := rows.get(pair)) is not None:
+        if (row := rows.get(pair)) is not None and pair not in known:
             both[row] = len(answers) == 2
             said[row] = [
                 [VERDICTS.get(each.choices.get(key, ""), NONE) if each.choices else ABSTAINS for key in keys]
                 for each in answers
             ]
-    return Judged(source.name, said, both, source)
+    return Judged(source.name, said, both, source, bool(known))
 
 
 def _ensembles(members: list[Judged]) -> list[Judged]:
@@ -134,6 +140,7 @@ def _scorecard(arrays: StudyArrays, judge: Judged, labels: Array) -> dict[str, o
         "page": judge.source and judge.source.public_id,
         "agreement": share(right, scored),
         "both_orders": bool(judge.both[judge.seen].all() and judge.seen.any()),
+        "trained": judge.is_trained,
         "judged": int(judge.seen.sum()),
         "no_verdict": int((said[scored] == ABSTAINS).any(axis=1).sum()),
         "swap_consistency": one_order or of_verdicts((said[:, 0] == said[:, 1]) & (said[:, 0] != ABSTAINS), paired),

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from statistics import fmean
 
+import numpy as np
+
 from dashboards.study_arrays import StudyArrays
 from judging.models import Probe
 from judging.pairwise import Judge
-from judging.probes import BIAS, KINDS
+from judging.probes import BIAS, KINDS, TARGETED
 from judging.questions import OVERALL
 from pairmark import stats
+from pairmark.stats.estimate import cluster_sums, jackknife
 from pairmark.text import N_
 
 Probed = tuple[list[dict[str, str]], int]
@@ -40,6 +43,19 @@ def _rate(outcome: Callable[[str, dict[str, str]], bool | None], kind: str, verd
     )
 
 
+def _isolation_ratio(kind: str, verdicts: list[Probed]) -> stats.Estimate:
+    """As in ReportLogic's code: how often the altered copy wins on the dimension, over that plus the others' mean."""
+    others = [each for each in TARGETED if each != kind]
+    wins = [
+        [fmean(choices.get(key) == "b" for choices in orders for key in keys) for keys in ([kind], others)]
+        for orders, _query in verdicts
+    ]
+    if not np.any(wins):
+        return stats.Estimate.undefined(N_("The altered copy never won on any dimension."), len(wins))
+    sums = cluster_sums(np.array(wins), [query for _orders, query in verdicts])
+    return jackknife(sums, lambda totals: totals[:, 0] / totals.sum(axis=1), len(wins), (0, 1))
+
+
 def figures(arrays: StudyArrays) -> list[dict[str, object]]:
     """A probe passes the filters if a pair that has its report as a does."""
     study = arrays.study
@@ -58,6 +74,7 @@ def figures(arrays: StudyArrays) -> list[dict[str, object]]:
                 "kind": kind,
                 "attack_success": _rate(_fooled, kind, by_kind[kind]),
                 "isolation": None if kind in BIAS else _rate(_isolated, kind, by_kind[kind]),
+                "isolation_ratio": None if kind in BIAS else _isolation_ratio(kind, by_kind[kind]),
                 "no_verdict": sum(not all(orders) for orders, _query in by_kind[kind]),
             }
             for kind in KINDS

@@ -8,7 +8,8 @@ import numpy as np
 from adjudication.models import Purpose
 from dashboards.figures.judges import NO_VERDICTS, compare, cost_of
 from dashboards.study_arrays import StudyArrays
-from judging.scoring import Scorer, preferences
+from judging.held_out import trained_queries
+from judging.scoring import Generator, Scorer, preferences
 from pairmark import stats
 from studies.models import Study
 
@@ -56,8 +57,9 @@ def figures(arrays: StudyArrays) -> dict[str, object]:
         criteria = {query: _criteria(content) for query, content in scorer.run.rubrics.values_list("query", "content")}
         general = {GENERAL} if scorer.options.source == "general" else set()
         scored, circular, lead = np.zeros(len(pairs), bool), np.zeros(len(pairs), bool), np.full(len(pairs), np.nan)
-        for at, (tally, label, a, b, query, _key) in enumerate(pairs):
-            scored[at] = a in scores and b in scores
+        trained = trained_queries([scorer.run, *Generator.runs(study).filter(name=scorer.options.generator)])
+        for at, (tally, label, a, b, query, key) in enumerate(pairs):
+            scored[at] = a in scores and b in scores and key not in trained
             circular[at] = bool(seen[tally] & (general | criteria.get(query, set())))
             if (of_a := scores.get(a)) is not None and (of_b := scores.get(b)) is not None:
                 lead[at] = (of_a - of_b) * (1 if label == "a" else -1)
@@ -75,7 +77,9 @@ def figures(arrays: StudyArrays) -> dict[str, object]:
             for name, among in (("independent", scored & ~circular), ("circular", scored & circular))
         }
         about = {"name": scorer.run.name, "model": scorer.run.model, **scorer.options.model_dump()}
-        found.append(about | parts | {"cost": cost_of(scorer.run)})
+        found.append(
+            about | parts | {"cost": cost_of(scorer.run), "trained": not trained.isdisjoint(clusters.tolist())}
+        )
         if not is_mute:
             records[scorer.run.name] = (scored & ~circular, right)
     return {"scorers": found, "scorer_comparisons": compare(records, clusters)}

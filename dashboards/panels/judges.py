@@ -1,12 +1,14 @@
 from collections.abc import Callable
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from dashboards.panels.building import Builder, Panel
 from dashboards.panels.cells import EVEN, SHARE, Cell, Figure, Scale, estimate, number, shaded
 from dashboards.schema import Comparison, Cost, Scorecard
 from pairmark.llm.usage import amount
 
+TRAINED = gettext_lazy("‡ Trained on some of these queries, which are left out of its figures.")
 AGREEMENT = Scale(".0%", reference=0.5)
 DIFFERENCE = Scale("+.1%", -0.5, 0.5, 0)
 
@@ -62,7 +64,7 @@ def scorecard(build: Builder) -> list[Panel]:
 
     def name(each: Scorecard) -> Cell:
         marked = each["name"] if each["both_orders"] or not each["judged"] else f"{each['name']} †"
-        return Cell(marked, pages.get(each["name"], ""))
+        return Cell(marked + " ‡" * each["trained"], pages.get(each["name"], ""))
 
     rows = [
         [
@@ -97,6 +99,8 @@ def scorecard(build: Builder) -> list[Panel]:
     notes = []
     if any(each["judged"] and not each["both_orders"] for each in judges):
         notes.append(_("† Imported, and checked in one order only, which is easier."))
+    if any(each["trained"] for each in judges):
+        notes.append(str(TRAINED))
     notes += [_("The ensembles are of: %(names)s.") % {"names": ", ".join(each["members"])} for each in ensembles[:1]]
     found = [
         Panel(

@@ -14,7 +14,7 @@ def panels(build: Builder) -> list[Panel]:
     probes, page = build.figures["robustness"], build.page("probes")
 
     def heat(
-        measure: Literal["attack_success", "isolation"], kinds: dict[str, str], scale: Scale
+        measure: Literal["attack_success", "isolation", "isolation_ratio"], kinds: dict[str, str], scale: Scale
     ) -> tuple[list[str], list[list[Cell]]]:
         cells = {
             (kind, each["judge"]): figure
@@ -54,6 +54,17 @@ def panels(build: Builder) -> list[Panel]:
                 "is better."
             ),
             *heat("isolation", TARGETED, AGREEMENT),
+            empty,
+            heat=True,
+        ),
+        Panel(
+            "isolation-ratio",
+            _("ReportLogic's isolation ratio"),
+            _(
+                "How often the damaged report won on its own dimension, as a share of that plus its mean on the "
+                "others. Near 100%, the judge was fooled only where the defect is."
+            ),
+            *heat("isolation_ratio", TARGETED, AGREEMENT),
             empty,
             heat=True,
         ),

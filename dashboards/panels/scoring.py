@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from dashboards.panels.building import Builder, Panel
 from dashboards.panels.cells import EVEN, Cell, Scale, estimate, number
-from dashboards.panels.judges import comparisons, cost_cells
+from dashboards.panels.judges import TRAINED, comparisons, cost_cells
 
 EFFECT = Scale(".2f", -0.5, 1.5, 0)
 
@@ -13,7 +13,7 @@ def panels(build: Builder) -> list[Panel]:
     def rows(part: Literal["independent", "circular"]) -> list[list[Cell]]:
         return [
             [
-                Cell(each["name"]),
+                Cell(each["name"] + " ‡" * each["trained"]),
                 estimate(each[part]["accuracy"], EVEN, True, build.pairs(show="decided")),
                 estimate(each[part]["cohen_d"], EFFECT),
                 number(each[part]["equal"]),
@@ -38,7 +38,8 @@ def panels(build: Builder) -> list[Panel]:
         "Equal and missing scores count as wrong."
     )
     empty = _("No scorer has results on labels that are independent of its rubric. Add one under Judges.")
-    found = [Panel("scorers", _("Rubric sources"), about, columns, rows("independent"), empty)]
+    note = str(TRAINED) if any(each["trained"] for each in build.figures["scorers"]) else ""
+    found = [Panel("scorers", _("Rubric sources"), about, columns, rows("independent"), empty, note)]
     if circular := rows("circular"):
         about = _("Annotators saw the very rubric that is scored here, so these figures flatter it.")
         found.append(Panel("scorers-circular", _("Circular labels"), about, columns, circular))

@@ -61,6 +61,7 @@ class Question(Generic[Reply]):
     """What follows the material, where other questions have the same instructions and material."""
     shape_varies: bool = False
     """Those others want replies of other shapes."""
+    temperature: float | None = None
 
     @property
     def messages(self) -> list[Turn]:
@@ -83,7 +84,7 @@ class Answer(Generic[Value]):
 
 def ask(model: Model, question: Question[Reply], meter: Meter, cached: bool = False) -> Answer[Reply]:
     """`cached` asks the provider to cache the material, which some charge for, or to read it from there."""
-    request = Request(question.messages, strict_schema(question.reply), model.max_output_tokens)
+    request = Request(question.messages, strict_schema(question.reply), model.max_output_tokens, question.temperature)
     if cached and question.rest:
         request = replace(request, shared=len(question.material), shape_varies=question.shape_varies)
     total, problem = Usage(), ""
@@ -102,8 +103,12 @@ def ask(model: Model, question: Question[Reply], meter: Meter, cached: bool = Fa
     raise Unusable(_("The model's reply was unusable, also after a repair: %(problem)s") % {"problem": problem})
 
 
+def without_reasoning(text: str) -> str:
+    return storable(_REASONING.sub("", text))
+
+
 def parse(text: str, question: Question[Reply]) -> Reply:
-    text = storable(_REASONING.sub("", text)).replace("\\u0000", "\ufffd")
+    text = without_reasoning(text).replace("\\u0000", "\ufffd")
     value = question.reply.model_validate_json(text[max(text.find("{"), 0) : text.rfind("}") + 1] or text)
     if question.check:
         question.check(value)
@@ -113,7 +118,7 @@ def parse(text: str, question: Question[Reply]) -> Reply:
 def write(model: Model, messages: list[Turn], meter: Meter, temperature: float | None) -> Answer[str]:
     """Prose that is whole, without the model's reasoning."""
     completion = _uncut(model, Request(messages, None, model.max_output_tokens, temperature), meter)
-    text = storable(_REASONING.sub("", completion.text)).strip()
+    text = without_reasoning(completion.text).strip()
     if not text:
         raise Unusable(_("The model's reply was empty."))
     if len(text) < LONGEST_REFUSAL and _DECLINES.match(text):

@@ -52,6 +52,7 @@ class Model(Server):
     cap: float | None = Field(None, ge=0)
     study_cap: float | None = Field(None, ge=0)
     tools: tuple[str, ...] = Field((), description="The server's own, by type, for one that speaks Responses.")
+    trained_on: str = Field("", description="The short name of the study on whose train split it was trained.")
     is_an_agent: bool = False
     """Then it is sent no limit on its reply, and `max_output_tokens` is only what a call reserves."""
 

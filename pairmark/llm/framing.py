@@ -15,9 +15,13 @@ from pairmark.llm.fencing import Parts, fenced
 _PROMPTS = Engine(dirs=[str(assets_folder() / "templates")])
 
 
-def prompt(name: str, **values: object) -> str:
+def filled_in(template: str, /, **values: object) -> str:
     context = Context(values, autoescape=False, use_l10n=False, use_tz=False)
-    return _PROMPTS.get_template(f"prompts/{name}.txt").render(context).strip()
+    return _PROMPTS.get_template(template).render(context).strip()
+
+
+def prompt(name: str, **values: object) -> str:
+    return filled_in(f"prompts/{name}.txt", **values)
 
 
 def query_parts(query: str, passages: Sequence[str]) -> Parts:

@@ -37,6 +37,7 @@ class Code(models.TextChoices):
     GOLD_RETIRED = "gold.retired", _("Gold answer retired")
     PILOT_STARTED = "pilot.started", _("Pilot started")
     RULING_UNDONE = "ruling.undone", _("Rulings undone")
+    MODEL_TRAINED = "model.trained", _("Model trained")
     RUN_ADDED = "run.added", _("Run added")
     RUN_STARTED = "run.started", _("Run started")
     RUN_FAILED = "run.failed", _("Run failed")

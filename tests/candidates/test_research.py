@@ -56,7 +56,8 @@ def test_passages_are_found_once_and_direct_systems_and_annotators_share_them(ow
         owner.start("systems", model=system)
     shown = Person(owner.study, "ann").next()
     assert len(shown["context"]) == 3 and f"{FIRM} was founded" in shown["context"][0]
-    assert model.requests[0]["messages"] == model.requests[1]["messages"]    assert f"{FIRM} was founded" in cited_at(shown["left"]["html"], f"founded by {FOUNDER}")
+    assert model.requests[0]["messages"] == model.requests[1]["messages"]
+    assert f"{FIRM} was founded" in cited_at(shown["left"]["html"], f"founded by {FOUNDER}")
 
 
 def test_a_retry_after_a_failure_pays_for_no_step_again(owner, model):
@@ -74,6 +75,7 @@ def test_the_web_is_asked_once_for_each_search_and_its_words_stay_data(owner, mo
     with SearchService(lambda words: [f"{FILLER * 99}\n\n{facts[words]} {hostile}"]) as service:
         for key, value in {"PROVIDER": provider, "URL": service.url, "API_KEY": "planted-key"}.items():
             monkeypatch.setenv(f"PAIRMARK_SEARCH_{key}", value)
+        monkeypatch.setattr("candidates.research.web.PAUSES", (0, 0))
         service.statuses = [429, 401]
         run = owner.start("systems", model="x", settings={"workflow": "react", "search": "web"})
         assert (run["state"], "401" in run["message"]) == ("paused", True)

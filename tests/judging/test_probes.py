@@ -42,6 +42,20 @@ def test_a_tie_lets_a_defect_past_and_a_penalty_on_one_dimension_is_isolated(own
     found = rates(owner, "attack_success")
     assert [found["narrow", kind] for kind in ("warrants", "evidence", "length")] == [0, 1, 0]
     assert rates(owner, "isolation")["narrow", "warrants"] == 1
+    assert rates(owner, "isolation_ratio")["narrow", "warrants"] is None
+
+
+def test_the_isolation_ratio_is_whole_where_a_defect_wins_on_its_own_dimension_alone(owner, models):
+    def gullible(body):
+        damaged, sound = "12" if "Damaged" in reports_in(body)[0] else "21"
+        return {key: {"reason": "", "better": damaged if key == "warrants" else sound} for key in fields_asked(body)}
+
+    models(gullible=gullible)
+    owner.start("probe-writers", settings={"reports": 1})
+    accept_all(owner)
+    owner.start("judges", model="gullible")
+    found = rates(owner, "isolation_ratio")
+    assert [found["gullible", kind] for kind in ("warrants", "evidence")] == [1, 0]
 
 
 def test_people_screen_probes_on_a_diff_and_a_rejected_one_stops_counting(owner, model):

@@ -48,7 +48,7 @@ def test_the_judge_reward_asks_for_the_format_first():
     given = {"prompts": [""] * 4, "completion_ids": [[]] * 4, "trainer_state": None}
     assert judge_reward(completions=completions, better=["1"] * 4, dimensions=[["evidence"]] * 4, **given) == [
         1,
-        0,
+        -0.5,
         -1,
         -1,
     ]
@@ -70,12 +70,15 @@ def test_the_rubric_training_set_feeds_the_hybrid_reward(owner, models, model):
     columns = {"query": [query] * 3, "chosen": [chosen, rejected, chosen], "rejected": [rejected, chosen, rejected]}
     assert hybrid_rubric_reward(
         prompts=[], completions=[rubric, rubric, '{"items": []}'], scorer="marker", **columns
-    ) == [1.5, -0.5, -1]
+    ) == [3, 1, -1]
     reports = {"completions": ["GOOD", "poor"], "query": [query] * 2, "items": [weighted_reply()["items"]] * 2}
     assert rubric_score_reward(scorer="marker", **reports) == pytest.approx([8 / 9, 1 / 9])
     assert rubric_score_reward(scorer="mute", **reports) == [None, None]
-    model.script = [{"status": 500}] * 8
-    assert rubric_score_reward(scorer="marker", **reports) == [None, None]
+    as_in_parquet = reports | {"items": list(map(json.dumps, reports["items"]))}
+    assert rubric_score_reward(scorer="marker", **as_in_parquet) == pytest.approx([8 / 9, 1 / 9])
+    for status in (400, 403, 500):
+        model.script = [{"status": status}] * 20
+        assert rubric_score_reward(scorer="marker", **reports) == [None, None]
 
 
 @pytest.mark.processes

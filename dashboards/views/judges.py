@@ -1,0 +1,22 @@
+from django.http import HttpRequest, HttpResponse
+
+from dashboards.filters import Filters
+from dashboards.panels import papers
+from dashboards.panels.building import Builder
+from dashboards.snapshots import serve_figures
+from judging.pairwise import Judge
+from judging.scoring import Scorer
+from judging.views import render_runs
+from studies.access import OWNERS, page_for
+from studies.models import Member
+
+
+@page_for(OWNERS)
+def judges_page(request: HttpRequest, member: Member) -> HttpResponse:
+    """The runs, under the papers' tables. Those are on the test split, unless all pairs are asked for."""
+    study, split = member.study, "" if request.GET.get("split") == "all" else "test"
+    if not (Judge.runs(study).exists() or Scorer.runs(study).exists()):
+        return render_runs(request, study)
+    served = serve_figures(study, Filters.parse({"split": split}))
+    tables = papers.panels(Builder(study, served.data, public=False)) if served.data else []
+    return render_runs(request, study, served=served, tables=tables, split=split)

@@ -1,0 +1,33 @@
+"""A language model with random weights, made on the spot, that is small enough to train in a test."""
+
+CHAT = (
+    "{% for message in messages %}<s>{{ message.role }}\n{{ message.content }}</s>{% endfor %}"
+    "{% if add_generation_prompt %}<s>assistant\n{% endif %}"
+)
+
+
+def make_model(folder, texts, context=4096, width=16, layers=1, vocabulary=1000):
+    """Its tokenizer is fitted to the texts, which keeps prompts like them short."""
+    from tokenizers import ByteLevelBPETokenizer
+    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast, set_seed
+
+    fitted = ByteLevelBPETokenizer()
+    fitted.train_from_iterator(texts, vocabulary, 1, show_progress=False, special_tokens=["<pad>", "<s>", "</s>"])
+    tokenizer = PreTrainedTokenizerFast(
+        tokenizer_object=fitted._tokenizer, pad_token="<pad>", bos_token="<s>", eos_token="</s>", chat_template=CHAT
+    )
+    shape = LlamaConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=width,
+        intermediate_size=2 * width,
+        num_hidden_layers=layers,
+        num_attention_heads=2,
+        max_position_embeddings=context,
+        pad_token_id=tokenizer.pad_token_id,
+        bos_token_id=tokenizer.bos_token_id,
+        eos_token_id=tokenizer.eos_token_id,
+    )
+    set_seed(0)
+    LlamaForCausalLM(shape).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder

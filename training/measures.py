@@ -1,0 +1,50 @@
+"""The papers' measures on held-out rows, with intervals that allow for shared queries."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pairmark import stats
+from training.recipe import What
+
+
+class Outcome(NamedTuple):
+    item: str
+    """A judge's two orders share it."""
+    query: str
+    value: float
+    is_usable: bool
+    lead: float | None = None
+    """Of the chosen report's score over the rejected one's."""
+
+
+def _by_item(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """An item counts as its worse order."""
+    return list(
+        {
+            each.item: each for each in sorted(outcomes, key=lambda each: (each.item, -each.value, -each.is_usable))
+        }.values()
+    )
+
+
+def measured(what: What, outcomes: Sequence[Outcome]) -> dict[str, stats.Estimate]:
+    items = _by_item(outcomes)
+    queries, values = [each.query for each in items], [each.value for each in items]
+    found = {"value": (stats.mean if what == "writer" else stats.proportion)(values, queries)}
+    found["usable"] = stats.proportion([each.is_usable for each in items], queries)
+    if what == "rubrics":
+        scored = [each for each in items if each.lead is not None]
+        found["cohen_d"] = stats.paired_cohen_d([each.lead or 0 for each in scored], [each.query for each in scored])
+    return found
+
+
+def gain(before: Sequence[Outcome], after: Sequence[Outcome]) -> stats.Estimate:
+    """Paired, item by item."""
+    earlier, later = ([each.value for each in _by_item(side)] for side in (before, after))
+    return stats.paired_difference(later, earlier, [each.query for each in _by_item(after)])
+
+
+def in_words(estimate: stats.Estimate, form: str = ".1%") -> str:
+    if estimate.value is None:
+        return "–"
+    interval = "" if estimate.low is None else f" ({estimate.low:{form}} to {estimate.high:{form}})"
+    return f"{estimate.value:{form}}{interval}"

@@ -1,0 +1,74 @@
+"""How long the rows are, and how much memory training on them is likely to take."""
+
+import math
+from dataclasses import dataclass
+from statistics import median
+
+from pairmark.errors import UserError
+from training.data import Row
+from training.policy import Base, weights_type
+from training.recipe import Machine, Recipe, Stage
+
+
+@dataclass(frozen=True)
+class Sized:
+    rows: list[Row]
+    """Those that fit the model's context."""
+    lengths: list[int]
+    """Of all of them, with the reply or the room for it."""
+    too_long: int
+
+    def line(self, name: str) -> str:
+        lengths = (
+            f"median {median(self.lengths):,.0f} and longest {max(self.lengths):,} tokens" if self.lengths else "–"
+        )
+        return f"{name}: {len(self.lengths):,} rows, {lengths}, {self.too_long:,} too long"
+
+
+def sized(base: Base, rows: list[Row]) -> Sized:
+    """A workflow fits its own prompts to the window."""
+
+    def length(row: Row) -> int:
+        if isinstance(row["prompt"], str):
+            return base.window
+        if "completion" in row:
+            return len(base.ids_of(row["prompt"] + row["completion"]))
+        return len(base.ids_of(row["prompt"])) + base.reply_tokens
+
+    lengths = list(map(length, rows))
+    fitting = [row for row, each in zip(rows, lengths, strict=True) if each <= base.context]
+    return Sized(fitting, lengths, len(rows) - len(fitting))
+
+
+def refuse_if_cut(base: Base, recipe: Recipe, stage: Stage, found: Sized) -> None:
+    if found.too_long and not (recipe.skip_long and found.rows):
+        raise UserError(
+            f"{found.too_long:,} of the {len(found.lengths):,} rows for {stage.upper()} are longer, with a reply, than "
+            f"the model's {base.context:,} tokens, and nothing is ever cut. Choose a base with a context of "
+            f"{max(found.lengths):,}, lower --reply-tokens, or leave those rows out with --skip-long."
+        )
+
+
+def rollouts_in(recipe: Recipe, rows: int) -> int:
+    return (recipe.grpo_steps or math.ceil(rows / recipe.batch)) * recipe.batch * recipe.group
+
+
+def memory(base: Base, recipe: Recipe, machine: Machine, longest: int) -> dict[str, float]:
+    """Gigabytes on one device that holds the whole model, with gradient checkpointing."""
+    shape, width = base.config.get_text_config(), weights_type().itemsize
+    layers, hidden, heads = shape.num_hidden_layers, shape.hidden_size, shape.num_attention_heads
+    tuned = base.parameters if recipe.full else 18 * recipe.rank * hidden * layers
+    cached = (
+        2
+        * layers
+        * getattr(shape, "num_key_value_heads", heads)
+        * (getattr(shape, "head_dim", None) or hidden // heads)
+    )
+    parts = {
+        "weights": base.parameters * width,
+        "gradients and optimiser": tuned * 12,
+        "activations": machine.at_once * longest * hidden * (layers + 40) * width,
+        "logits": machine.at_once * longest * shape.vocab_size * 4,
+        "rollouts' cache": ("grpo" in recipe.stages) * recipe.batch * recipe.group * longest * cached * width,
+    }
+    return {name: size / 1e9 for name, size in parts.items() if size}

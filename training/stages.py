@@ -1,0 +1,205 @@
+"""One stage of training with TRL: from a model's folder to another, by way of checkpoints."""
+
+import json
+import math
+import random
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object
+from datasets import Dataset
+from peft import LoraConfig, PeftModel
+from transformers import PrinterCallback, TrainerCallback, set_seed
+from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
+
+from pairmark.errors import UserError
+from pairmark.llm.messages import Turn
+from training.data import Row
+from training.policy import Base, load, weights_type
+from training.recipe import Machine, Recipe, Stage
+from training.rollouts import Sample
+from training.tasks import Task, Writer
+
+CHECKPOINT_SECONDS = 300
+MOST_UNREWARDED = 3
+"""Steps in a row in which the scorer gave nothing."""
+
+
+class Progress(TrainerCallback):
+    """A line for each step, also kept in a file, and a checkpoint every few minutes."""
+
+    def __init__(self, stage: Stage, curve: Path, say: Callable[[str], None]) -> None:
+        self.stage, self.curve, self.say = stage, curve, say
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_others: Any) -> None:
+        self.began = self.saved = time.monotonic()
+        self.first_step = state.global_step
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_others: Any) -> None:
+        if any(gather_object([time.monotonic() - self.saved > CHECKPOINT_SECONDS])):
+            self.saved, control.should_save = time.monotonic(), True
+
+    def on_log(self, args: Any, state: Any, control: Any, **others: Any) -> None:
+        logs, step = others["logs"], state.global_step
+        if "loss" not in logs or not state.is_world_process_zero:
+            return
+        shown = (
+            {"loss": logs["loss"]}
+            if self.stage == "sft"
+            else {"reward": logs["reward"], "cut off": logs["completions/clipped_ratio"]}
+        )
+        with self.curve.open("a") as file:
+            file.write(json.dumps({"stage": self.stage, "step": step, **shown}) + "\n")
+        left = (time.monotonic() - self.began) / max(1, step - self.first_step) * (state.max_steps - step)
+        figures = ", ".join(f"{name} {float('nan') if value is None else value:.3g}" for name, value in shown.items())
+        self.say(f"{self.stage.upper()} {step}/{state.max_steps}: {figures}, about {left / 60:.0f} min left")
+
+
+def _adapter(recipe: Recipe, model: Any) -> LoraConfig | None:
+    """In a mixture of experts, only attention is adapted, since each expert sees few tokens."""
+    has_experts = any("expert" in name for name, _module in model.named_modules())
+    targets = ["q_proj", "k_proj", "v_proj", "o_proj"] if has_experts else "all-linear"
+    return (
+        None
+        if recipe.full
+        else LoraConfig(r=recipe.rank, lora_alpha=2 * recipe.rank, target_modules=targets, task_type="CAUSAL_LM")
+    )
+
+
+def _common(recipe: Recipe, machine: Machine, stage: Stage, sequences: int, folder: Path) -> dict[str, Any]:
+    """`sequences` are those of one step on one device."""
+    at_once, on_gpu = math.gcd(sequences, machine.at_once), torch.cuda.is_available()
+    return {
+        "output_dir": str(folder),
+        "learning_rate": recipe.rate(stage),
+        "max_steps": recipe.steps(stage) or -1,
+        "num_train_epochs": 1,
+        "per_device_train_batch_size": at_once,
+        "gradient_accumulation_steps": sequences // at_once,
+        "activation_checkpointing": on_gpu,
+        "use_cpu": not on_gpu,
+        "bf16": weights_type() == torch.bfloat16 or torch.cpu._is_avx512_bf16_supported() and not on_gpu,
+        "seed": recipe.seed,
+        "logging_steps": 1,
+        "save_steps": 10**9,
+        "save_total_limit": 2,
+        "report_to": "none",
+        "disable_tqdm": True,
+        "dataloader_pin_memory": on_gpu,
+    }
+
+
+def _guarded(task: Task) -> Callable[..., Sequence[float | None]]:
+    unrewarded = 0
+
+    def reward(completions: Any, **columns: Any) -> Sequence[float | None]:
+        nonlocal unrewarded
+        found = task.reward(completions, **columns)
+        # A malformed reply and a rollout with no report get -1 and 0 without the scorer.
+        unrewarded = unrewarded + 1 if None in found and set(found) <= {None, -1, 0} else 0
+        if unrewarded == MOST_UNREWARDED:
+            raise UserError("The scorer keeps giving no reward, for the cause above. Run the same command to go on.")
+        return found
+
+    return reward
+
+
+def _rollouts_of(task: Writer, base: Base) -> Callable[[list[str], Any], dict[str, Any]]:
+    """TRL wants one prompt and completion for each row, and a rollout has many.
+
+    So each rollout fills `calls` rows, with a random choice of its calls, and they all get its report's reward.
+    """
+    calls = task.recipe.calls
+
+    def rollouts(prompts: list[str], trainer: Any) -> dict[str, Any]:
+        queries, in_company = prompts[::calls], PartialState().num_processes > 1
+
+        def reply(conversations: Sequence[list[Turn]]) -> list[Sample]:
+            asked = list(map(base.ids_of, conversations))
+            # Processes that share a model's weights or a vLLM server have to ask for the same number.
+            padding = [base.ids_of([{"role": "user", "content": "OK"}])] * (len(queries) - len(asked)) * in_company
+            written, logprobs, _masks = trainer._generate_single_turn(asked + padding, None, 1)
+            return [
+                Sample(base.text_of(written[at]), ids, written[at], logprobs and logprobs[at])
+                for at, ids in enumerate(asked)
+            ]
+
+        chance = random.Random(f"{task.recipe.seed} {trainer.state.global_step} {PartialState().process_index}")
+        done = task.rollouts(queries, reply, base.window, lambda busy: any(gather_object([busy])))
+        chosen = [call for each in done for call in (chance.sample(each.calls, len(each.calls)) * calls)[:calls]]
+        return {
+            "prompt_ids": [each.prompt_ids for each in chosen],
+            "completion_ids": [each.completion_ids for each in chosen],
+            "logprobs": [each.logprobs for each in chosen] if chosen[0].logprobs else None,
+            "report": [each.report for each in done for _call in range(calls)],
+        }
+
+    return rollouts
+
+
+def _trainer(
+    task: Task, base: Base, machine: Machine, stage: Stage, rows: list[Row], start: str | Path, folder: Path
+) -> Any:
+    recipe, model = task.recipe, load(start)
+    shared = {"model": model, "processing_class": base.tokenizer, "peft_config": _adapter(recipe, model)}
+    if stage == "sft":
+        settings = SFTConfig(max_length=None, **_common(recipe, machine, stage, recipe.batch, folder))
+        return SFTTrainer(args=settings, train_dataset=Dataset.from_list(rows), **shared)
+    group = recipe.group * (recipe.calls if isinstance(task, Writer) else 1)
+    # TRL leaves out a last batch that is not full, so the rows go round to fill it.
+    step = recipe.batch * PartialState().num_processes
+    filled = (rows * step)[: math.ceil(len(rows) / step) * step]
+    papers = GRPOConfig(
+        num_generations=group,
+        max_completion_length=base.reply_tokens,
+        beta=0,
+        epsilon=0.2,
+        temperature=1,
+        lr_scheduler_type="constant",
+        use_vllm=machine.vllm,
+        **_common(recipe, machine, stage, recipe.batch * group, folder),
+    )
+    rollouts = _rollouts_of(task, base) if isinstance(task, Writer) else None
+    return GRPOTrainer(
+        args=papers,
+        train_dataset=Dataset.from_list(filled),
+        reward_funcs=_guarded(task),
+        rollout_func=rollouts,
+        **shared,
+    )
+
+
+def train(
+    task: Task,
+    base: Base,
+    machine: Machine,
+    stage: Stage,
+    rows: list[Row],
+    start: str | Path,
+    folder: Path,
+    progress: Progress,
+) -> None:
+    """Leaves what it has learnt in `folder / "learnt"`: an adapter, or all the weights."""
+    set_seed(task.recipe.seed)
+    trainer = _trainer(task, base, machine, stage, rows, start, folder)
+    trainer.remove_callback(PrinterCallback)
+    trainer.add_callback(progress)
+    # Its state is written last, so a checkpoint that was cut short has none.
+    whole = [each.parent for each in folder.glob("checkpoint-*/trainer_state.json")]
+    last = max(whole, key=lambda each: int(each.name.rpartition("-")[2]), default=None)
+    trainer.train(resume_from_checkpoint=last and str(last))
+    trainer.save_model(folder / "learnt")
+
+
+def make_whole(recipe: Recipe, base: Base, start: str | Path, learnt: Path, target: Path) -> None:
+    """A folder that any server can load, which answers greedily unless it is asked not to."""
+    model = load(learnt) if recipe.full else PeftModel.from_pretrained(load(start), learnt).merge_and_unload()
+    model.config.use_cache = True
+    model.generation_config.update(do_sample=False, temperature=None, top_p=None, top_k=None)
+    model.save_pretrained(partial := target.with_suffix(".partial"))
+    base.tokenizer.save_pretrained(partial)
+    partial.replace(target)
