@@ -3,7 +3,8 @@
 import hashlib
 import re
 import threading
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import lru_cache
@@ -54,16 +55,27 @@ def _read(file: InputFile) -> list[Passage] | str:
     try:
         text = convert(file, None).text
     except BadRecord as error:
+        if isinstance(error.__cause__, UnicodeError):
+            return _("%(file)s is not UTF-8 text. Save it as that, and add it again.") % {"file": file.name}
         return str(error)
     title = heading[1].strip(" *#") if (heading := _TITLE.match(text)) else PurePosixPath(file.name).stem
     return passages_of(title[:200], "", text) or _("%(file)s has no text.") % {"file": file.name}
 
 
-def _store(study: Study, name: str, digest: str, passages: list[Passage]) -> None:
+def _refuse_namesakes(files: Iterable[InputFile]) -> None:
+    for name, count in Counter(each.name for each in files).most_common(1):
+        if count > 1:
+            problem = _("Two different files are called %(file)s. Add the folder that holds both, or rename one.")
+            raise UserError(problem % {"file": name})
+
+
+def _store(study: Study, name: str, digest: str, passages: list[Passage]) -> bool:
+    """Returns whether it replaced another."""
     with db.writing(f"corpus:{study.pk}"):
-        study.documents.filter(name=name).delete()
+        gone, _by_model = study.documents.filter(name=name).delete()
         document = study.documents.create(name=name, title=passages[0].title, digest=digest)
         StoredPassage.objects.bulk_create(StoredPassage(document=document, text=each.text) for each in passages)
+    return bool(gone)
 
 
 def add_documents(study: Study, actor: Member | None, sources: Sequence[InputFile]) -> CorpusChange:
@@ -74,7 +86,9 @@ def add_documents(study: Study, actor: Member | None, sources: Sequence[InputFil
         texts = [each for each in files if suffix_of(each.name) in DOCUMENTS]
         others = (each for each in files if suffix_of(each.name) not in (*DOCUMENTS, *IMAGES))
         change.left_out = [str(unknown_type(each)) for each in others]
-        new = {digest: each for each in texts if (digest := _digest(each)) not in known}
+        distinct = {_digest(each): each for each in texts}
+        _refuse_namesakes(distinct.values())
+        new = {digest: each for digest, each in distinct.items() if digest not in known}
         change.unchanged, context = len(texts) - len(new), copy_context()
         read = pool.map(lambda each: context.copy().run(_read, each), new.values())
         for (digest, file), found in zip(new.items(), read, strict=True):
@@ -83,14 +97,16 @@ def add_documents(study: Study, actor: Member | None, sources: Sequence[InputFil
             elif (room := room - len(found)) < 0:
                 pool.shutdown(cancel_futures=True)
                 raise UserError(_("A study's documents can have up to %(n)s passages.") % {"n": f"{MOST_PASSAGES:,}"})
+            elif _store(study, file.name[-500:], digest, found):
+                change.replaced += 1
             else:
-                _store(study, file.name[-500:], digest, found)
                 change.added += 1
-    if not (change.added or change.unchanged):
+    stored = change.added + change.replaced
+    if not (stored or change.unchanged):
         raise UserError(change.left_out[0] if change.left_out else _("Choose one or more files."))
-    if change.added:
+    if stored:
         with study.writing():
-            record(study, actor, Code.DOCUMENTS_CHANGED, f"+{change.added}")
+            record(study, actor, Code.DOCUMENTS_CHANGED, f"+{stored}")
     return change
 
 

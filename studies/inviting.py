@@ -56,7 +56,7 @@ def _take_in(owner: Member, invitation: Invitation, role: str, change_role: bool
 
 def enrol(owner: Member, given: NewMember) -> Invited:
     """One person, by API or command. The operator's link also lets someone who has joined choose a password."""
-    if given.role == Role.OWNER:
+    if given.role == Role.OWNER or given.token:
         tokens.refuse_if_limited(owner.user)
     if given.direct:
         tokens.refuse_if_for_one_study(owner.user)

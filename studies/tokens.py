@@ -65,7 +65,7 @@ def clear_for_a_token(owner: Member, email: str) -> str | None:
 
 
 def admit_with_a_token(owner: Member, member: Member, limits: TokenLimits) -> str:
-    """After `clear_for_a_token`. Only the operator's can open other studies, and none outlives the one that asked."""
+    """After `clear_for_a_token`. Only the operator's can open other studies."""
     study, is_new = member.study, not User.objects.filter(email=member.name).exists()
     if limits.study not in (None, study.slug):
         raise UserError(_("A member's token can be limited only to this study."))
@@ -73,7 +73,5 @@ def admit_with_a_token(owner: Member, member: Member, limits: TokenLimits) -> st
     if owner.user and not owner.user.is_operator:
         assign(member, vouched_by=owner.user)
         assign(user, confirmed=user.confirmed and not is_new)
-    own_end = owner.user.token.expires_at if owner.user and owner.user.token else None
-    expiry = min((end for end in (_expiry(limits), own_end) if end), default=None)
     scope = study.scope if limits.study or owner.user else ""
-    return issue_token(user, "for a script", scope, limits.read_only, expiry)
+    return issue_token(user, "for a script", scope, limits.read_only, _expiry(limits))

@@ -25,7 +25,7 @@ from studies.models.study import existing_studies
 from webhooks import hooks
 from webhooks.models import Delivery, Hook
 
-LOG_LINES = 20
+LOG_LINES = 10
 
 
 class HookForm(forms.Form):

@@ -11,7 +11,7 @@ Piece = TypeVar("Piece")
 _ENDS = [
     re.compile(each) for each in (r"(?<=\n\n)", r"(?<=\n)", r"(?<=[.!?] )|(?<=[。！？；])", r"(?<= )", r"(?s)(?<=.)")
 ]
-_OWN_MARKS = re.compile(r"\[\^?S?\d{1,3}\](?!\()|!\[[^\]\n]{0,300}\]\([^)\n]{0,2000}\)")
+_OWN_MARKS = re.compile(r"\[\^?S?\d{1,3}\](?!\()|!\[[^\]\n]{0,300}\]\([^)\n]{0,2000}\)|^#{1,6} ", re.M)
 _LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\([^)\s]{0,2000}\)")
 
 
@@ -48,6 +48,6 @@ def cut(text: str, room: int, level: int = 0) -> list[str]:
 
 
 def passages_of(title: str, url: str, text: str) -> list[Passage]:
-    """Without the document's own citation marks and links, which a model would take for ours."""
+    """Without heading marks, or the document's own citations and links, which a model would take for ours."""
     plain = _OWN_MARKS.sub("", _LINK.sub(r"\1", _OWN_MARKS.sub("", text.replace("\r\n", "\n"))))
     return [Passage(title, url, each.strip()) for each in cut(plain, PASSAGE_TOKENS) if each.strip()]

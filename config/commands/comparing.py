@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from pairmark.client import Answer, Study
     from pairmark.wire.comparing import Cost
 
+NOT_WON, NOT_ENDED = 3, 4
+"""Exit statuses that a pipeline can tell from an error's."""
+
 
 def _in_words(answer: "Answer") -> str:
     from pairmark.wire.comparing import sentence
@@ -45,7 +48,7 @@ def _printed(study: "Study", answer: "Answer", as_json: bool, markdown: bool) ->
 @click.option("--json", "as_json", is_flag=True)
 @click.option("--markdown", is_flag=True, help="Print a comment for a pull request.")
 @click.option("--wait", is_flag=True, help="Return only once the match-up has ended.")
-@click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Wait no longer, and exit with 1.")
+@click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Wait no longer, and exit with 4.")
 @click.option("--require-win", is_flag=True, help="Exit with 0 only if X has won.")
 def compare(
     slug: str, x: str, y: str, as_json: bool, markdown: bool, wait: bool, timeout: float | None, require_win: bool
@@ -59,9 +62,9 @@ def compare(
     except TimeoutError as error:
         answer, problem = study.comparison(x, y), str(error)
     click.echo(_printed(study, answer, as_json, markdown))
-    if problem or (require_win and answer["winner"] != x):
+    if (problem and answer["state"] == "collecting") or (require_win and answer["winner"] != x):
         say(problem or f"“{x}” has not won.")
-        raise SystemExit(1)
+        raise SystemExit(NOT_ENDED if answer["state"] == "collecting" else NOT_WON)
 
 
 @click.group("match-up")

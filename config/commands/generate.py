@@ -83,12 +83,15 @@ def _add_sources(study: "Study", corpus: tuple[Path, ...], web: bool, passages: 
         raise UserError("Choose --corpus or --web.")
     if corpus:
         change = study.add_documents(*corpus)
-        for line in (f"Documents added: {change.added}. Already there: {change.unchanged}.", *change.left_out[:20]):
+        say(f"Documents added: {change.added}. Replaced: {change.replaced}. Already there: {change.unchanged}.")
+        for line in change.left_out[:20]:
             say(line)
     if passages is not None:
         job = study.call("PUT", "passages/", JobOut, {"search": "web" if web else "documents", "count": passages})
         counts = Filled.model_validate(study.finish(job).result)
         say(f"Queries that got passages: {counts.filled}. With nothing found: {counts.without}.")
+        if passages and not (counts.filled or counts.without):
+            say("Every query already has passages or a report, and so stays as its first writer saw it.")
 
 
 @click.command("make-queries")
@@ -102,14 +105,21 @@ def _add_sources(study: "Study", corpus: tuple[Path, ...], web: bool, passages: 
 @source_options
 @run_options
 def make_queries(
-    slug: str, model: str, corpus: tuple[Path, ...], web: bool, budget: float | None, dry_run: bool, **settings: Any
+    slug: str,
+    model: str,
+    topics: tuple[str, ...],
+    corpus: tuple[Path, ...],
+    web: bool,
+    budget: float | None,
+    dry_run: bool,
+    **settings: Any,
 ) -> None:
     """Have a model make multi-hop queries from the study's documents, or from topics on the web."""
     study = open_study(slug)
     if not dry_run:
         _add_sources(study, corpus, web)
-    run = {"kind": "query-maker", "model": model, "settings": settings | {"search": "web" if web else "documents"}}
-    carry_out(study, [run], budget, dry_run)
+    settings |= {"topics": list(topics), "search": "web" if web else "documents"}
+    carry_out(study, [{"kind": "query-maker", "model": model, "settings": settings}], budget, dry_run)
     if not dry_run:
         say(f"Read them on the Generate page, or screen them: pairmark generate {slug} --screen-queries MODEL")
 

@@ -76,7 +76,7 @@ class LocalStudy(Study):
         (study := find_study(self.slug)).refuse_if_archived()
         return add_documents(study, None, list(map(file_at, paths)))
 
-    def export(self, name: str, file: IO[bytes], /, **filters: Any) -> None:
+    def _write_export(self, name: str, file: IO[bytes], filters: dict[str, Any]) -> None:
         from exchange import exporting
         from studies.finishing import finished_state
 

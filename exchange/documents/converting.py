@@ -50,8 +50,8 @@ def convert(file: InputFile, encoding: str | None) -> Converted:
         data = file.path.read_bytes()
         try:
             found = Converted(data.decode(encoding or json.detect_encoding(data)))
-        except (UnicodeError, LookupError):
-            raise Place(file.name).error(not_in_encoding(encoding)) from None
+        except (UnicodeError, LookupError) as error:
+            raise Place(file.name).error(not_in_encoding(encoding)) from error
     found.text, embedded = lift_addresses(storable(found.text))
     found.figures |= embedded
     return found

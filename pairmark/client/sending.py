@@ -69,12 +69,15 @@ def file_at(path: str | os.PathLike[str]) -> InputFile:
     return InputFile.in_place(Path(path))
 
 
-def input_files(sources: Sequence[Source], scratch: Path) -> list[InputFile]:
+def input_files(sources: Sequence[Source], scratch: Path, system: str) -> list[InputFile]:
+    """Records are named after their system, since a batch takes its file's name."""
     if not sources:
         raise UserError("Give one or more files, folders or lists of records.")
+    stem = re.sub(r"[^\w.-]+", "-", system)[:60].strip("._-") or "records"
+    names = (f"{stem}-{at}.jsonl" if len(sources) > 1 else f"{stem}.jsonl" for at in range(1, len(sources) + 1))
     return [
-        file_at(source) if isinstance(source, str | os.PathLike) else _written(source, scratch / f"records-{at}.jsonl")
-        for at, source in enumerate(sources, 1)
+        file_at(source) if isinstance(source, str | os.PathLike) else _written(source, scratch / name)
+        for source, name in zip(sources, names, strict=True)
     ]
 
 

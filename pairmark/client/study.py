@@ -3,7 +3,7 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, Any, cast
 from urllib.parse import quote
@@ -63,7 +63,7 @@ class Study(Calls):
         """
         chosen = parsed(Options, {"skip_bad": rejects is not None} | options)
         with tempfile.TemporaryDirectory() as scratch:
-            return self.take_in(sending.input_files(sources, Path(scratch)), chosen, rejects)
+            return self.take_in(sending.input_files(sources, Path(scratch), chosen.system), chosen, rejects)
 
     def take_in(
         self, sources: Sequence[InputFile], options: Options, rejects: IO[str] | None, show: ShowPreview = None
@@ -123,8 +123,12 @@ class Study(Calls):
             file.seek(0)
             yield from map(orjson.loads, file)
 
-    def export(self, name: str, file: IO[bytes], /, **filters: Any) -> None:
+    def export(self, name: str, file: IO[bytes] | str | os.PathLike[str], /, **filters: Any) -> None:
         """`type` may be jsonl, csv, xlsx or parquet."""
+        with open(file, "wb") if isinstance(file, str | os.PathLike) else nullcontext(file) as opened:
+            self._write_export(name, opened, filters)
+
+    def _write_export(self, name: str, file: IO[bytes], filters: dict[str, Any]) -> None:
         with self.download(f"export/{quote(name, safe='')}/", **filters) as download:
             file.writelines(download.blocks)
             for note in download.notes:

@@ -14,7 +14,7 @@ from pairmark.markdown.changes import Change, Changes
 from pairmark.markdown.direction import with_direction
 from pairmark.markdown.masking import Masks
 
-VERSION = 2
+VERSION = 3
 """Stored with evidence. Raise it when the rendered text of a report can change."""
 
 _EXTENSIONS = comrak.ExtensionOptions()
@@ -134,6 +134,14 @@ def _list_cited(sources: references.Sources, cited: tuple[marks.Cited, ...]) -> 
             listed.passage = each.passage
 
 
+def _name_placed(sources: references.Sources, cited: tuple[marks.Cited, ...]) -> None:
+    """They became sources as links in the text, which often show only the site."""
+    for each in cited:
+        listed = sources.by_url.get(links.strip_tracking(each.url, Changes())) if each.end else None
+        if listed and not listed.title:
+            listed.title = each.title[: references.LONGEST_ENTRY]
+
+
 @lru_cache(maxsize=64)
 def render_report(text: str, masks: Masks = Masks(), beside: Beside = Beside()) -> Rendered:  # noqa: B008
     changes, code, maths = Changes(), shelf.code_shelf(), shelf.formula_shelf()
@@ -141,12 +149,14 @@ def render_report(text: str, masks: Masks = Masks(), beside: Beside = Beside()) 
     text, sources = references.lift_references(text, changes)
     for listed in sources.by_number.values() if code.pieces else ():
         listed.title, listed.url = code.restore(listed.title).replace("`", ""), code.restore(listed.url)
-    _list_cited(sources, beside.cited)
+    cited = tuple(each._replace(title=masking.mask_patterns(each.title, masks, changes)) for each in beside.cited)
+    _list_cited(sources, cited)
     text = formulas.shelve_formulas(masking.drop_footers(text, changes), maths)
     markup = _to_html(code.restore(source.repair(text)))
     if "<img" in markup:
         markup = pictures.place_figures(markup, dict(beside.figures), changes)
     markup = citations.restyle(_house_style(_plain_code(markup), changes), sources, changes)
+    _name_placed(sources, cited)
     for listed in sources.by_number.values():
         listed.title = maths.remove(listed.title)
     markup, drawn = pictures.place_diagrams(with_direction(maths.restore(markup)))

@@ -19,6 +19,7 @@ class Corpus(Out):
 
 class CorpusChange(Out):
     added: int = 0
+    replaced: int = Field(0, description="Those that took the place of an earlier one of the same name.")
     unchanged: int = 0
     left_out: list[str] = Field([], description="Files, each with the reason.")
 

@@ -7,8 +7,11 @@ import signal
 from collections import Counter
 
 import pytest
+from click.testing import CliRunner
 
 from candidates.corpus import add_documents
+from config.cli import cli
+from pairmark.errors import UserError
 from pairmark.input_files import InputFile
 from tests.support.research import FILLER, SearchService, name, query, researcher, write_corpus
 from tests.support.services import wait_until
@@ -115,6 +118,26 @@ def test_made_queries_are_distinct_have_a_path_over_two_sources_and_go_to_the_sc
         and "was born in" in owner.get(f"generate/{made[0]['id']}/").text
     )
     assert owner.start("screens", of="queries", model="x")["done"] == 7
+
+
+def test_queries_are_made_by_command(owner, monkeypatch):
+    monkeypatch.setattr("config.commands.prepare", lambda: None)
+    command = f"make-queries study --model x --count 2 --topic {FIRM} --dry-run"
+    assert "tokens" in CliRunner().invoke(cli, command.split(), catch_exceptions=False).output
+
+
+def test_no_document_is_lost_or_refused_without_a_word_that_helps(owner, tmp_path):
+    def add(*texts):
+        for number, text in enumerate(texts):
+            (tmp_path / f"in{number}").write_bytes(text)
+        files = [InputFile(tmp_path / f"in{number}", "notes.md") for number in range(len(texts))]
+        return add_documents(owner.study, None, files)
+
+    with pytest.raises(UserError, match="Two different files are called notes.md"):
+        add(b"One.", b"Two.")
+    assert [(each.added, each.replaced) for each in (add(b"One."), add(b"Two."))] == [(1, 0), (0, 1)]
+    with pytest.raises(UserError, match="not UTF-8 text. Save it as that"):
+        add("潮汐发电".encode("gbk"))
 
 
 LINK = {"url": "https://example.org/moon", "title": "The moon"}

@@ -78,7 +78,7 @@ def test_the_weekly_example_sends_reports_and_exits_by_the_answer_while_a_receiv
         afar.attempt("compare", "weekly", *both, "--wait", "--require-win", "--markdown")
         for both in (("v13", "v12"), ("v12", "v13"))
     )
-    assert (won.returncode, lost.returncode) == (0, 1) and "| v13 | 100%" in won.stdout and "| v12 | 0%" in lost.stdout
+    assert (won.returncode, lost.returncode) == (0, 3) and "| v13 | 100%" in won.stdout and "| v12 | 0%" in lost.stdout
 
 
 def test_commands_print_the_same_from_afar(server, afar):

@@ -25,4 +25,4 @@ def test_the_command_waits_for_the_answer_and_gates_on_it(site):
     found = json.loads(waiting.communicate(timeout=30)[0])
     assert (waiting.returncode, found["state"], found["winner"], found["votes"]) == (0, "answered", "v2", 10)
     lost = site.attempt("compare", "trial", "v1", "v2", "--require-win")
-    assert (lost.returncode, lost.stdout[:42]) == (1, "v2 beats v1: preferred on 100% of queries,")
+    assert (lost.returncode, lost.stdout[:42]) == (3, "v2 beats v1: preferred on 100% of queries,")

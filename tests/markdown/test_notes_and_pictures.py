@@ -89,6 +89,13 @@ def test_sources_that_came_beside_the_text_are_cited():
     assert render_report("Half. All.", beside=Beside(cited_in(None, placed))).text.startswith("Half.[1] All.")
 
 
+def test_a_source_that_is_a_link_in_the_text_keeps_its_title_with_masks_applied():
+    url = "https://b.example/x?utm_source=openai"
+    beside = Beside(cited_in(None, [{"url": url, "title": "Tides by Acme", "end_index": 20}]))
+    shown = render_report(f"See ([b.example]({url})).", Masks(patterns=("Acme",)), beside).html
+    assert "Tides by" in shown and "Acme" not in shown
+
+
 def test_a_diagram_is_drawn_in_the_house_style_and_told_to_models():
     report = render_report(FLOW)
     drawn = base64.b64decode(re.search(r"base64,([^\"]+)", report.html)[1]).decode()

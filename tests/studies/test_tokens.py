@@ -56,14 +56,11 @@ def test_a_token_that_only_reads_changes_nothing_and_is_not_told_the_open_link()
     assert owner.attempt("post", "next").json()["error"]["message"] == "This token can only read."
 
 
-def test_a_token_ends_on_time_and_so_does_a_scripts_token_that_it_asked_for():
+def test_a_token_ends_on_time_and_leaves_no_other_token_behind():
     owner = owner_with(days=2)
-    script = owner.send("post", "members", email="bot@example.org", token={"days": 30})["token"]
-    bot = Client(headers={"Authorization": f"Bearer {script}"})
-    assert "Alpha" in bot.post("/api/v1/studies/study/next/", content_type="application/json").text
+    assert owner.attempt("post", "members", email="bot@example.org", token={"days": 1}).status_code == 403
     Token.objects.update(expires_at=F("expires_at") - timedelta(days=2))
-    for client in (owner.api, bot):
-        assert client.get("/api/v1/studies/").json()["error"]["message"] == "This token has expired."
+    assert owner.api.get("/api/v1/studies/").json()["error"]["message"] == "This token has expired."
 
 
 def test_an_owner_gets_no_token_for_somebody_elses_account():
