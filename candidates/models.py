@@ -94,6 +94,11 @@ class Trace(models.Model):
     passages = JSONField(help_text="In the order of their marks, from S1.")
     dropped = models.IntegerField(help_text="Citations that led nowhere.")
 
+    @classmethod
+    def of_report(cls, study: Study, number: int) -> models.QuerySet["Trace"]:
+        """Through the report's own key, since a look-up by a foreign key overflows on a huge number."""
+        return cls.objects.filter(report__in=Report.objects.filter(pk=number, batch__study=study))
+
 
 class MadeQuery(models.Model):
     """Where a query that a model made comes from."""

@@ -71,4 +71,4 @@ def create_query_maker(member: Member, given: NewQueryMaker) -> RunStatus:
 @call("get")
 def get_trace(member: Member, number: int) -> TraceOut:
     """Read how a workflow came to a report"""
-    return TraceOut.model_validate(get_object_or_404(Trace, report=number, report__batch__study=member.study))
+    return TraceOut.model_validate(get_object_or_404(Trace.of_report(member.study, number)))

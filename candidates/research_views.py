@@ -95,7 +95,7 @@ def new_query_maker(request: HttpRequest, member: Member) -> HttpResponse:
 
 @page_for(OWNERS)
 def trace_page(request: HttpRequest, member: Member, number: int) -> HttpResponse:
-    trace = get_object_or_404(Trace, report=number, report__batch__study=member.study)
+    trace = get_object_or_404(Trace.of_report(member.study, number))
     steps = [
         {
             "role": ROLES[step["role"]],

@@ -51,6 +51,7 @@ def test_both_workflows_carry_a_two_hop_fact_to_the_annotator_with_its_source_an
     trace = owner.send("get", f"reports/{report['id']}/trace")
     assert [each["text"] for each in trace["steps"] if each["role"] == "search"] == [FIRM, FOUNDER]
     assert trace["dropped"] == 1 and FOUNDER in owner.get(f"generate/reports/{report['id']}/trace/").text
+    assert owner.get(f"generate/reports/{10**24}/trace/").status_code == 404
 
 
 def test_passages_are_found_once_and_direct_systems_and_annotators_share_them(owner, model):
