@@ -46,5 +46,5 @@ $(READY): pyproject.toml constraints.txt
 	touch $@
 
 $(READY)-dev: $(READY)
-	$(BIN)/pip install -q -c constraints.txt -e ".[dev,train]"
+	$(BIN)/pip install -q --no-compile -c constraints.txt -e ".[dev,train]"
 	touch $@

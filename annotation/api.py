@@ -49,14 +49,14 @@ class Message(BaseModel):
     text: Words
 
 
-class Said(Out):
+class ThreadMessage(Out):
     kind: str
     text: str
     at: datetime
 
 
 class Thread(Out):
-    messages: list[Said]
+    messages: list[ThreadMessage]
 
 
 def load_assignment(user: User, public_id: str) -> Assignment:
@@ -179,4 +179,6 @@ def note(assignment: Assignment, given: Message) -> Done:
 def get_thread(assignment: Assignment) -> Thread:
     """Read your notes on the pair, and the owner's replies"""
     notes = assignment.notes.order_by("pk")
-    return Thread(messages=[Said(kind=each.kind, text=as_its_annotator_reads(each), at=each.at) for each in notes])
+    return Thread(
+        messages=[ThreadMessage(kind=each.kind, text=as_its_annotator_reads(each), at=each.at) for each in notes]
+    )

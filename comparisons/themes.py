@@ -22,7 +22,7 @@ from pairmark.llm.framing import framed, prompt
 from pairmark.llm.usage import Usage
 from pairmark.markdown.anchors import letters
 from pairmark.text import Text
-from pairmark.wire.comparing import Quoted, Theme, ThemeReport
+from pairmark.wire.comparing import Theme, ThemeQuote, ThemeReport
 from studies.models import MatchUp, Member, Study
 from studies.runs.plans import Caller, Options, Plan
 from studies.runs.steering import add_run
@@ -156,7 +156,7 @@ def themes_of(study: Study, match_up: MatchUp, shown: Callable[[str], str] = str
     themes = []
     for theme in map(FoundTheme.model_validate, stored.found):
         quotations = [
-            Quoted(pair=pairs[vote], quote=named(each.quote))
+            ThemeQuote(pair=pairs[vote], quote=named(each.quote))
             for each in theme.support
             if (vote := stored.read[each.reason - 1]) in pairs
         ]

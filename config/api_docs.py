@@ -30,7 +30,9 @@ def _reply_schema(reply: type, components: dict[str, object]) -> dict[str, objec
     """Adds the models that it refers to."""
     references = "#/components/schemas/{model}"
     schema = TypeAdapter[object](reply).json_schema(ref_template=references, mode="serialization")
-    components |= schema.pop("$defs", {})
+    for name, shape in schema.pop("$defs", {}).items():
+        known = components.setdefault(name, shape)
+        assert isinstance(known, dict) and known.get("properties") == shape.get("properties"), f"Two are called {name}"
     return schema
 
 

@@ -139,7 +139,7 @@ class WinRate(TypedDict):
     win_rate: Figure
 
 
-class Cost(TypedDict):
+class RunCost(TypedDict):
     tokens_in: int
     tokens_out: int
     money: float | None
@@ -160,7 +160,7 @@ class Scorecard(TypedDict):
     dimensions: dict[str, Figure]
     topics: dict[str, Figure]
     has_more_topics: bool
-    cost: Cost | None
+    cost: RunCost | None
     members: NotRequired[list[str]]
 
 
@@ -206,7 +206,7 @@ class ScorerCard(TypedDict):
     trained: bool
     independent: Separation
     circular: Separation
-    cost: Cost
+    cost: RunCost
 
 
 class Robustness(TypedDict):

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy
 
 from dashboards.panels.building import Builder, Panel
 from dashboards.panels.cells import EVEN, SHARE, Cell, Figure, Scale, estimate, number, shaded
-from dashboards.schema import Comparison, Cost, Scorecard
+from dashboards.schema import Comparison, RunCost, Scorecard
 from pairmark.llm.usage import amount
 
 TRAINED = gettext_lazy("‡ Trained on some of these queries, which are left out of its figures.")
@@ -13,7 +13,7 @@ AGREEMENT = Scale(".0%", reference=0.5)
 DIFFERENCE = Scale("+.1%", -0.5, 0.5, 0)
 
 
-def cost_cells(cost: Cost | None) -> list[Cell]:
+def cost_cells(cost: RunCost | None) -> list[Cell]:
     if cost is None:
         return [Cell("–", number=True), Cell("–", number=True)]
     money = "–" if cost["money"] is None else amount(cost["money"])

@@ -31,6 +31,13 @@ def on_signals() -> list[int]:
     return received
 
 
+def call_off() -> None:
+    """For a command that goes on to other work."""
+    asked.clear()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
 @contextmanager
 def put_off() -> Iterator[None]:
     """Around a call, until its reply is stored."""

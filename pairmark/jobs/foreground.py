@@ -31,15 +31,15 @@ def pace_of(only: Q) -> Pace:
 
 def work_through(only: Q, sweep: Callable[[], None], say: Callable[[str], None]) -> str:
     """Until none is left and `sweep` adds none. Returns why it stopped before that, if it did."""
-    signals = ending.on_signals()
+    signals, over = ending.on_signals(), threading.Event()
 
     def dispatch(channel: str) -> None:
         threading.Thread(target=running.drain, args=[channel], kwargs={"only": only}, daemon=True).start()
 
-    scheduler.every(scheduler.BEAT, scheduler.renew_leases)
-    scheduler.every(0.5, scheduler.recover_jobs)
-    scheduler.every(0.5, sweep)
-    scheduler.every(0.1, lambda: scheduler.wake(dispatch, only))
+    scheduler.every(scheduler.BEAT, scheduler.renew_leases, over)
+    scheduler.every(0.5, scheduler.recover_jobs, over)
+    scheduler.every(0.5, sweep, over)
+    waking = scheduler.every(0.1, lambda: scheduler.wake(dispatch, only), over)
     jobs, follower, cause, last_told = _active(only), Follower(say), "", 0.0
     while not ending.asked.wait(0.1):
         if not jobs.exists():
@@ -58,4 +58,8 @@ def work_through(only: Q, sweep: Callable[[], None], say: Callable[[str], None])
     while running.in_hand and len(signals) < 2:
         time.sleep(0.05)
     running.hand_back()
+    over.set()
+    if not (signals or cause):
+        waking.join()
+        ending.call_off()
     return "Interrupted." if signals else cause

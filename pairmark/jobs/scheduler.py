@@ -73,11 +73,11 @@ def wake(dispatch: Dispatch, only: Q = running.ANY) -> None:
             dispatch(channel)
 
 
-def every(seconds: float, step: Callable[[], None]) -> threading.Thread:
+def every(seconds: float, step: Callable[[], None], until: threading.Event | None = None) -> threading.Thread:
     """Each step has its own thread, so that a slow sweep or an absent broker cannot cost a running job its lease."""
 
     def repeat() -> None:
-        while True:
+        while not (until and until.is_set()):
             try:
                 step()
                 db.release()

@@ -108,7 +108,7 @@ def sentence(answer: Answer) -> str:
     return _("%(system)s beats %(other)s: preferred on %(value)d%% of queries, %(low)s to %(high)d%%") % words
 
 
-class Quoted(TypedDict):
+class ThemeQuote(TypedDict):
     pair: str
     quote: str
 
@@ -118,7 +118,7 @@ class Theme(TypedDict):
     stance: str
     title: str
     count: int
-    quotations: list[Quoted]
+    quotations: list[ThemeQuote]
 
 
 class ThemeReport(TypedDict):

@@ -127,6 +127,17 @@ def test_queries_are_made_by_command(owner, monkeypatch):
     assert "tokens" in CliRunner().invoke(cli, command.split(), catch_exceptions=False).output
 
 
+@pytest.mark.processes
+def test_one_command_adds_documents_finds_passages_and_writes_from_them(site):
+    with StandIn() as model:
+        model.configure(site.folder / "data", x=None, y=None)
+        site.run("study", "create", "first", "--preset", "quick")
+        site.import_records("first", [{"query": query(1)}])
+        corpus = write_corpus(site.folder / "corpus", 2)
+        assert "Pairs: 1" in site.run("generate", "first", "--model", "x", "--model", "y", "--corpus", corpus)
+    assert f"{FIRM} was founded" in json.dumps(model.requests[0]["messages"])
+
+
 def test_no_document_is_lost_or_refused_without_a_word_that_helps(owner, tmp_path):
     def add(*texts):
         for number, text in enumerate(texts):
