@@ -19,6 +19,7 @@ NAMES = [
     "generate",
     "research",
     "training",
+    "reinforcing",
     "caching",
     "dashboards",
     "scale",

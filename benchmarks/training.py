@@ -10,10 +10,11 @@ import tempfile
 import time
 
 from tests.support.site import COMMAND, Site
-from tests.support.standin import StandIn, reports_in
+from tests.support.standin import StandIn, fields_asked, reports_in
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
-QUERIES = 250
+QUERIES = 300
+DIMENSION = {"key": "sources", "name": "Sources", "question": "Does it name a source?"}
 SOURCED, UNSOURCED = "according to the census", "or so I would guess"
 
 
@@ -30,27 +31,35 @@ def _records():
 
 
 def _teacher(body):
-    return {"overall": {"reason": "Sourced.", "better": "1" if SOURCED in reports_in(body)[0] else "2"}}
+    better = "1" if SOURCED in reports_in(body)[0] else "2"
+    return {key: {"reason": "So.", "better": better} for key in fields_asked(body)}
+
+
+def _set_up(site):
+    """Only the test split has votes, so that the served model is asked about no other."""
+    site.run("study", "create", "planted", "--preset", "quick")
+    site.run("study", "set", "planted", "votes_per_pair=1", f"dimensions={json.dumps([DIMENSION])}")
+    site.import_records("planted", [each | {"votes": []} for each in _records()])
+    held_out = {each["query"] for each in site.export("planted", "pairs") if each["split"] == "test"}
+    site.import_records("planted", [each for each in _records() if each["query"] in held_out], "votes.jsonl")
+    (prompt := site.folder / "prompt.txt").write_text("Which report is better?")
+    site.run("judge", "planted", "--model", "teacher", "--rubric", "none", "--prompt", prompt, "--all-pairs")
 
 
 def _served(folder):
     """The trained model's own greedy replies, behind the stand-in's Chat Completions."""
     from transformers import pipeline
 
-    write = pipeline("text-generation", str(folder), max_new_tokens=32, return_full_text=False)
+    write = pipeline("text-generation", str(folder), max_new_tokens=48, return_full_text=False)
     return lambda body: write(body["messages"])[0]["generated_text"]
 
 
-def run(steps=60, base=BASE):
+def run(steps=50, base=BASE):
     with tempfile.TemporaryDirectory() as folder, StandIn() as model, Site(folder) as site:
         model.configure(site.folder / "data", teacher=_teacher)
-        site.run("study", "create", "planted", "--preset", "quick")
-        site.run("study", "set", "planted", "votes_per_pair=1")
-        site.import_records("planted", _records())
-        (prompt := site.folder / "prompt.txt").write_text("Which report is better?")
-        site.run("judge", "planted", "--model", "teacher", "--rubric", "none", "--prompt", prompt)
+        _set_up(site)
         output, began = site.folder / "trained", time.perf_counter()
-        settings = f"--sft-steps {steps} --sft-rate 1e-3 --grpo-steps 2 --batch 8 --group 2 --reply-tokens 32"
+        settings = f"--sft-steps {steps} --sft-rate 1e-3 --grpo-steps 2 --batch 8 --group 2 --reply-tokens 48"
         command = [COMMAND, "train", "judge", "planted", "--base", base, "-o", output, "--at-once", "8"]
         subprocess.run([*command, *settings.split()], env=site.env, check=True)
         for stage, found in json.loads((output / "results.json").read_text()).items():

@@ -59,7 +59,8 @@ def _read(file: InputFile) -> list[Passage] | str:
             return _("%(file)s is not UTF-8 text. Save it as that, and add it again.") % {"file": file.name}
         return str(error)
     title = heading[1].strip(" *#") if (heading := _TITLE.match(text)) else PurePosixPath(file.name).stem
-    return passages_of(title[:200], "", text) or _("%(file)s has no text.") % {"file": file.name}
+    body = text[heading.end() :] if heading else text
+    return passages_of(title[:200], "", body) or _("%(file)s has no text.") % {"file": file.name}
 
 
 def _refuse_namesakes(files: Iterable[InputFile]) -> None:

@@ -21,6 +21,8 @@ _CITATION = re.compile(
 _NO_CITATION = re.compile(r"0\b.*|.*\b\d{4}\b.*")
 """An interval from 0, or a year."""
 _OPENS_A_LINE = re.compile(r"^([ \t*-]{0,8})\[S(\d{1,3})\]", re.M)
+_WRAPPER = re.compile(r"\A\s*<[a-z][\w-]{0,80}>[ \t]*\n|\n[ \t]*</[a-z][\w-]{0,80}>\s*\Z")
+"""A small model copies the tags that fence off its material, which would tell of the workflow."""
 _MARKUP = re.compile(r"[\[\]<>*`|\\]|https?://")
 
 
@@ -73,7 +75,7 @@ def with_sources(report: str, shown: Mapping[int, Passage], letter: str = "S") -
         kept = (found["words"] or "") + "".join(f"[{each}]" for each in known)
         return kept and found["space"] + kept
 
-    text = _CITATION.sub(renumbered, _without_its_list(report)).strip()
+    text = _CITATION.sub(renumbered, _without_its_list(_WRAPPER.sub("", report))).strip()
     sources = [shown[number] for number in used]
     listed = "\n".join(_entry(number, source) for number, source in enumerate(sources, 1))
     return Cited(f"{text}\n\n## Sources\n\n{listed}" if listed else text, sources, dropped)

@@ -70,3 +70,7 @@ def test_search_knows_english_endings_and_chinese_words_and_has_no_operators():
 def test_they_need_no_django():
     code = "import sys; sys.modules['django'] = None; from candidates.research import workflows as w; w.Task('Why?')"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_tag_that_a_model_put_round_its_report_is_left_out():
+    assert with_sources("<revised-draft>\nTides <b>rise</b>.\n</revised-draft>\n", {}).text == "Tides <b>rise</b>."

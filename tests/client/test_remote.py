@@ -101,7 +101,7 @@ def test_commands_print_the_same_from_afar(server, afar):
             ("import", slug, *files),
             ("import", slug, *files, "--rejects", afar.folder / f"{slug}.jsonl"),
             ("judge", slug),
-            ("export", slug, "--format", "dpo", "--filter", "split=train"),
+            ("export", slug, "--format", "votes", "--filter", "system=planted-system-x"),
             ("stats", slug, "--filter", "topik=1"),
         ]
         done = [site.attempt(*step) for step in steps]

@@ -31,3 +31,17 @@ def make_model(folder, texts, context=4096, width=16, layers=1, vocabulary=1000)
     LlamaForCausalLM(shape).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def teach(folder, conversations, steps):
+    """Has the model in this folder learn to hold conversations like these."""
+    from datasets import Dataset
+    from trl import SFTConfig, SFTTrainer
+
+    settings = SFTConfig(
+        str(folder), max_steps=steps, learning_rate=5e-3, max_length=None, use_cpu=True, bf16=False, save_strategy="no"
+    )
+    trainer = SFTTrainer(str(folder), settings, train_dataset=Dataset.from_dict({"messages": conversations}))
+    trainer.train()
+    trainer.save_model()
+    return folder
