@@ -36,9 +36,8 @@ bench: $(READY)-dev
 messages: $(READY)-dev
 	$(BIN)/python -m tests.support.messages
 
-# Needs uv.
-lock:
-	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --all-extras pyproject.toml -o constraints.txt
+lock: $(READY)-dev
+	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --all-extras pyproject.toml -o constraints.txt
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -10,6 +10,7 @@ NAMES = [
     "peers",
     "cycle",
     "page",
+    "long_reports",
     "disturbed",
     "rows",
     "files",

@@ -42,11 +42,8 @@ def illustrated():
     """Two reports of 700,000 characters, with 40 diagrams between them."""
     (pair,) = workload.pairs(1, 700_000)
     for side in "ab":
-        blocks = pair[f"report_{side}"].split("\n\n")
-        for number in range(20):
-            steps = "".join(f"  {side}{number}x{step}[Step] --> {side}{number}x{step + 1}\n" for step in range(6))
-            blocks.insert(1 + number * len(blocks) // 21, f"```mermaid\nflowchart TD\n{steps}```")
-        pair[f"report_{side}"] = "\n\n".join(blocks)
+        diagrams = [workload.diagram(f"{side}{number}") for number in range(20)]
+        pair[f"report_{side}"] = workload.spread(diagrams, pair[f"report_{side}"])
     return [pair]
 
 
@@ -71,6 +68,14 @@ def next_seen(page, after=None):
     return seen
 
 
+def submit(page, seen):
+    page.click("#overall-choice [value=left]")
+    page.wait_for_timeout(900)
+    page.click("#submit")
+    page.wait_for_timeout(300)
+    return next_seen(page, seen["pair"])
+
+
 def run(source=None):
     with tempfile.TemporaryDirectory() as folder, Site(folder) as site, sync_playwright() as playwright:
         for slug, records in (("usual", islice(workload.chosen(source), 1000)), ("long", illustrated())):
@@ -87,11 +92,7 @@ def run(source=None):
 
         seen, clicks = next_seen(page := fresh_page()), []
         for _ in range(20):
-            page.click("#overall-choice [value=left]")
-            page.wait_for_timeout(900)
-            page.click("#submit")
-            page.wait_for_timeout(300)
-            clicks.append((seen := next_seen(page, seen["pair"]))["click"])
+            clicks.append((seen := submit(page, seen))["click"])
         yield "submit to next pair", {"median ms": median(clicks), "worst ms": max(clicks)}
 
         assets = page.evaluate("performance.getEntriesByType('resource').map((each) => each.name)")

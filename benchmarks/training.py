@@ -54,13 +54,13 @@ def _served(folder):
     return lambda body: write(body["messages"])[0]["generated_text"]
 
 
-def run(steps=50, base=BASE):
+def run(steps=90, base=BASE):
     with tempfile.TemporaryDirectory() as folder, StandIn() as model, Site(folder) as site:
         model.configure(site.folder / "data", teacher=_teacher)
         _set_up(site)
         output, began = site.folder / "trained", time.perf_counter()
-        settings = f"--sft-steps {steps} --sft-rate 1e-3 --grpo-steps 2 --batch 8 --group 2 --reply-tokens 48"
-        command = [COMMAND, "train", "judge", "planted", "--base", base, "-o", output, "--at-once", "8"]
+        settings = f"--sft-steps {steps} --sft-rate 1e-3 --grpo-steps 1 --batch 8 --group 2 --reply-tokens 48"
+        command = [COMMAND, "train", "judge", "planted", "--base", base, "-o", output, "--at-once", "4"]
         subprocess.run([*command, *settings.split()], env=site.env, check=True)
         for stage, found in json.loads((output / "results.json").read_text()).items():
             figures = {"right in both orders": found["value"]["value"], "usable": found["usable"]["value"]}

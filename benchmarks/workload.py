@@ -36,6 +36,19 @@ def report(name, size=20_000):
     return "\n\n".join(parts)
 
 
+def diagram(name):
+    steps = "".join(f"  {name}x{step}[Step] --> {name}x{step + 1}\n" for step in range(6))
+    return f"```mermaid\nflowchart TD\n{steps}```"
+
+
+def spread(pictures, text):
+    """Evenly through the text, from just below its title."""
+    blocks = text.split("\n\n")
+    for number, picture in enumerate(pictures):
+        blocks.insert(1 + number * len(blocks) // (len(pictures) + 1), picture)
+    return "\n\n".join(blocks)
+
+
 def pairs(count, size=20_000, start=0, **more):
     for number in range(start, start + count):
         reports = {f"report_{side}": report(f"R{number:05}{side.upper()}", size) for side in "ab"}

@@ -26,7 +26,7 @@ from pairmark.saving import assign
 from rubrics.models import Rubric
 from rubrics.versions import jobs_of, withdraw_version
 from rubrics.writing import without_orphans
-from studies import attachments
+from studies import attachments, preparing
 from studies.events import Code, record
 from studies.finishing import catch_up, done_once
 from studies.models import Batch, Member, Pair, Query, Report, Role, Study, Tally
@@ -252,3 +252,4 @@ def discard(batch: Batch) -> None:
         study.match_ups.exclude(Exists(Tally.objects.filter(match_up=OuterRef("pk")))).delete()
     without_orphans(jobs_of(study))
     attachments.tidy(study)
+    preparing.tidy(study)

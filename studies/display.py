@@ -9,6 +9,7 @@ from pairmark import rows
 from pairmark.markdown import Beside, Rendered, render_prose, render_report
 from pairmark.markdown.marks import cited_in
 from pairmark.markdown.pictures import Figure
+from studies import renderings
 from studies.models import Pair, Query, Report, Study
 from studies.models.content import Extras
 
@@ -18,12 +19,18 @@ def beside_of(extras: Extras) -> Beside:
     return Beside(cited_in(extras.get("citations"), extras.get("annotations")), figures)
 
 
-def rendered(study: Study, report: Report) -> Rendered:
-    """Blinded."""
+def _render(study: Study, report: Report) -> Rendered:
     if not report.extras:
         return render_report(report.text, study.masks)
     masks = replace(study.masks, keep_notes=True) if report.extras.get("keep_notes") else study.masks
     return render_report(report.text, masks, beside_of(report.extras))
+
+
+def rendered(study: Study, report: Report) -> Rendered:
+    """Blinded."""
+    if len(report.text) < renderings.LONG:
+        return _render(study, report)
+    return renderings.kept(renderings.path_for(study, report.digest, report.extras), lambda: _render(study, report))
 
 
 def rendered_pair(study: Study, pair: Pair) -> tuple[Rendered, Rendered]:

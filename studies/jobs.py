@@ -14,5 +14,8 @@ class Trait(StrEnum):
 
 
 BLINDING_CHECK = Kind("blinding-check", "studies.blinding.check_job", Payload)
+PREPARE = Kind("prepare-reports", "studies.preparing.prepare_job", Payload)
 for code in (Code.BATCH_PUBLISHED, Code.BATCH_REMOVED, Code.SYSTEM_RENAMED):
     subscribe(code, "studies.blinding.after_an_import")
+    subscribe(code, "studies.preparing.after_a_change")
+subscribe(Code.MASKS_CHANGED, "studies.preparing.after_a_change")

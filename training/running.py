@@ -131,7 +131,7 @@ class Run:
         target = self.folder / ("model" if stage == self.recipe.stages[-1] else f"after-{stage}")
         if not all(gather_object([target.exists()])):
             work, progress = self.folder / stage, stages.Progress(stage, self.folder / "curve.jsonl", self.say)
-            stages.train(self.task, self.base, self.machine, stage, rows.rows, start, work, progress)
+            stages.train(self.task, self.base, self.machine, stage, rows, start, work, progress)
             gc.collect()
             torch.cuda.empty_cache()
             self.state.wait_for_everyone()

@@ -4,10 +4,14 @@ import math
 from dataclasses import dataclass
 from statistics import median
 
+import torch
+
 from pairmark.errors import UserError
 from training.data import Row
 from training.policy import Base, weights_type
 from training.recipe import Machine, Recipe, Stage
+
+MOST_KEPT_BYTES = 4.5e9
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,20 @@ def rollouts_in(recipe: Recipe, rows: int) -> int:
     return (recipe.grpo_steps or math.ceil(rows / recipe.batch)) * recipe.batch * recipe.group
 
 
+def _activations(base: Base, machine: Machine, longest: int, recomputed: bool) -> int:
+    """In bytes. A layer's are about 40 times its input, which is all that is kept of it if they are recomputed."""
+    shape = base.config.get_text_config()
+    inputs = shape.num_hidden_layers + 40 if recomputed else shape.num_hidden_layers * 40
+    return machine.at_once * longest * shape.hidden_size * inputs * weights_type().itemsize
+
+
+def recomputes(base: Base, machine: Machine, longest: int) -> bool:
+    """Whether to trade a third more time for the memory of the activations."""
+    return torch.cuda.is_available() or _activations(base, machine, longest, recomputed=False) > MOST_KEPT_BYTES
+
+
 def memory(base: Base, recipe: Recipe, machine: Machine, longest: int) -> dict[str, float]:
-    """Gigabytes on one device that holds the whole model, with gradient checkpointing."""
+    """Gigabytes on one device that holds the whole model."""
     shape, width = base.config.get_text_config(), weights_type().itemsize
     layers, hidden, heads = shape.num_hidden_layers, shape.hidden_size, shape.num_attention_heads
     tuned = base.parameters if recipe.full else 18 * recipe.rank * hidden * layers
@@ -67,7 +83,7 @@ def memory(base: Base, recipe: Recipe, machine: Machine, longest: int) -> dict[s
     parts = {
         "weights": base.parameters * width,
         "gradients and optimiser": tuned * 12,
-        "activations": machine.at_once * longest * hidden * (layers + 40) * width,
+        "activations": _activations(base, machine, longest, recomputes(base, machine, longest)),
         "logits": machine.at_once * longest * shape.vocab_size * 4,
         "rollouts' cache": ("grpo" in recipe.stages) * recipe.batch * recipe.group * longest * cached * width,
     }

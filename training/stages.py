@@ -18,10 +18,10 @@ from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
 from pairmark.errors import UserError
 from pairmark.llm.messages import Turn
-from training.data import Row
 from training.policy import Base, load, weights_type
 from training.recipe import Machine, Recipe, Stage
 from training.rollouts import Sample
+from training.sizing import Sized, recomputes
 from training.tasks import Task, Writer
 
 CHECKPOINT_SECONDS = 300
@@ -80,7 +80,6 @@ def _common(recipe: Recipe, machine: Machine, stage: Stage, sequences: int, fold
         "num_train_epochs": 1,
         "per_device_train_batch_size": at_once,
         "gradient_accumulation_steps": sequences // at_once,
-        "activation_checkpointing": on_gpu,
         "use_cpu": not on_gpu,
         "bf16": weights_type() == torch.bfloat16 or torch.cpu._is_avx512_bf16_supported() and not on_gpu,
         "seed": recipe.seed,
@@ -142,12 +141,13 @@ def _rollouts_of(task: Writer, base: Base) -> Callable[[list[str], Any], dict[st
 
 
 def _trainer(
-    task: Task, base: Base, machine: Machine, stage: Stage, rows: list[Row], start: str | Path, folder: Path
+    task: Task, base: Base, machine: Machine, stage: Stage, sized: Sized, start: str | Path, folder: Path
 ) -> Any:
-    recipe, model = task.recipe, load(start)
+    recipe, model, rows = task.recipe, load(start), sized.rows
+    saving = {"activation_checkpointing": recomputes(base, machine, min(base.context, max(sized.lengths)))}
     shared = {"model": model, "processing_class": base.tokenizer, "peft_config": _adapter(recipe, model)}
     if stage == "sft":
-        settings = SFTConfig(max_length=None, **_common(recipe, machine, stage, recipe.batch, folder))
+        settings = SFTConfig(max_length=None, **saving, **_common(recipe, machine, stage, recipe.batch, folder))
         return SFTTrainer(args=settings, train_dataset=Dataset.from_list(rows), **shared)
     group = recipe.group * (recipe.calls if isinstance(task, Writer) else 1)
     # TRL leaves out a last batch that is not full, so the rows go round to fill it.
@@ -161,6 +161,7 @@ def _trainer(
         temperature=1,
         lr_scheduler_type="constant",
         use_vllm=machine.vllm,
+        **saving,
         **_common(recipe, machine, stage, recipe.batch * group, folder),
     )
     rollouts = _rollouts_of(task, base) if isinstance(task, Writer) else None
@@ -178,14 +179,14 @@ def train(
     base: Base,
     machine: Machine,
     stage: Stage,
-    rows: list[Row],
+    sized: Sized,
     start: str | Path,
     folder: Path,
     progress: Progress,
 ) -> None:
     """Leaves what it has learnt in `folder / "learnt"`: an adapter, or all the weights."""
     set_seed(task.recipe.seed)
-    trainer = _trainer(task, base, machine, stage, rows, start, folder)
+    trainer = _trainer(task, base, machine, stage, sized, start, folder)
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(progress)
     # Its state is written last, so a checkpoint that was cut short has none.

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import orjson
 from django.apps import apps
@@ -67,6 +67,33 @@ def _in_use() -> bool:
     return User.objects.exists() or Study.objects.exists()
 
 
+def _write_archive(file: IO[bytes]) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with db.snapshot():
+            applied, tables = sorted(MigrationExecutor(connection).loader.applied_migrations), {}
+            for model in _tables(apps):
+                label, columns = model._meta.label, [field.attname for field in model._meta.concrete_fields]
+                tables[label], counts[label] = columns, 0
+                with archive.open(f"tables/{label}.jsonl", "w", force_zip64=True) as entry:
+                    for page in _pages(model, columns):
+                        entry.write(b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in page))
+                        counts[label] += len(page)
+        # After the rows, so that every file which they name is there.
+        for found in (each for pattern in FILES for each in settings.DATA_DIR.glob(pattern)):
+            with suppress(FileNotFoundError):
+                archive.write(found, f"files/{found.relative_to(settings.DATA_DIR).as_posix()}")
+        manifest = {
+            "format": FORMAT,
+            "made_at": timezone.now(),
+            "migrations": applied,
+            "tables": tables,
+            "rows": counts,
+        }
+        archive.writestr(MANIFEST, orjson.dumps(manifest))
+    return counts
+
+
 def back_up(path: Path) -> dict[str, int]:
     """One consistent state, while people vote. The file appears whole or not at all. Returns each table's rows."""
     if not path.parent.is_dir():
@@ -77,34 +104,13 @@ def back_up(path: Path) -> dict[str, int]:
         raise UserError(
             f"This database is empty, so {path} is left as it is. Check PAIRMARK_DATA_DIR and DATABASE_URL."
         )
-    counts: dict[str, int] = {}
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch, (Path(scratch) / "zip").open("wb") as file:
-        os.chmod(file.name, 0o600)
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            with db.snapshot():
-                applied, tables = sorted(MigrationExecutor(connection).loader.applied_migrations), {}
-                for model in _tables(apps):
-                    label, columns = model._meta.label, [field.attname for field in model._meta.concrete_fields]
-                    tables[label], counts[label] = columns, 0
-                    with archive.open(f"tables/{label}.jsonl", "w", force_zip64=True) as entry:
-                        for page in _pages(model, columns):
-                            entry.write(b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in page))
-                            counts[label] += len(page)
-            # After the rows, so that every file which they name is there.
-            for found in (each for pattern in FILES for each in settings.DATA_DIR.glob(pattern)):
-                with suppress(FileNotFoundError):
-                    archive.write(found, f"files/{found.relative_to(settings.DATA_DIR).as_posix()}")
-            manifest = {
-                "format": FORMAT,
-                "made_at": timezone.now(),
-                "migrations": applied,
-                "tables": tables,
-                "rows": counts,
-            }
-            archive.writestr(MANIFEST, orjson.dumps(manifest))
-        file.flush()
-        os.fsync(file.fileno())
-        os.replace(file.name, path)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        with (partial := Path(scratch) / "zip").open("wb") as file:
+            partial.chmod(0o600)
+            counts = _write_archive(file)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
     return counts
 
 

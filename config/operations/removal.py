@@ -18,7 +18,7 @@ from pairmark.jobs.models import Job, Run
 from pairmark.jobs.queue import cancel_run
 from pairmark.llm.models import Call
 from pairmark.saving import assign
-from studies import attachments
+from studies import attachments, preparing
 from studies.models import Report, Study
 from studies.tallies import in_chunks
 
@@ -70,6 +70,7 @@ def _delete_rows(study: Study) -> None:
                 with study.writing():
                     chosen.model.objects.filter(pk__in=chunk).only("pk").delete()
         attachments.tidy(study)
+        preparing.tidy(study)
         for upload in (settings.DATA_DIR / "uploads").glob(f"{study.pk}-*"):
             shutil.rmtree(upload)
         with study.writing():

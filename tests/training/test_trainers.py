@@ -63,9 +63,9 @@ def test_a_judge_learns_from_the_train_split_alone_and_resumes_where_it_stopped(
     owner.start("judges", model="teacher", settings={"pairs": "all"})
     given, real_trainer, real_log = [], stages._trainer, stages.Progress.on_log
 
-    def watched(task, base, machine, stage, rows, *others):
-        given.append(json.dumps(rows))
-        return real_trainer(task, base, machine, stage, rows, *others)
+    def watched(task, base, machine, stage, sized, *others):
+        given.append(json.dumps(sized.rows))
+        return real_trainer(task, base, machine, stage, sized, *others)
 
     def interrupted(self, args, state, control, **others):
         if state.global_step == 2:

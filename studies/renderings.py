@@ -1,0 +1,71 @@
+"""Long reports as annotators see them, kept on disk so that nobody waits for one to be rendered.
+
+A file's name covers all that went into it, so an outdated one is never read. Any of them may be deleted at any time.
+"""
+
+import shutil
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import orjson
+from django.conf import settings
+
+from pairmark import ids, markdown
+from pairmark.markdown import Rendered
+from pairmark.markdown.changes import Change, Changes
+from studies.models import Study
+from studies.models.content import Extras
+
+LONG = 30_000
+"""Characters. A shorter report renders in a few milliseconds, which is not worth the disk."""
+
+
+@cache
+def _renderer() -> str:
+    """Of its code, so that a fix to blinding never lies hidden behind an old file."""
+    return ids.digest(*(path.read_bytes() for path in sorted(Path(markdown.__file__).parent.glob("*.py"))))
+
+
+def _folder_of(study: Study) -> Path:
+    return settings.DATA_DIR / "renderings" / str(study.pk)
+
+
+def path_for(study: Study, digest: str, extras: Extras | None) -> Path:
+    """Of the report with this digest and these extras, under the study's present masks."""
+    return _folder_of(study) / f"{ids.digest(_renderer(), study.masks, digest, orjson.dumps(extras))}.json"
+
+
+def _read(path: Path) -> Rendered:
+    stored, changes = orjson.loads(path.read_bytes()), Changes()
+    changes.update((Change(kind), found) for kind, found in stored["changes"])
+    return Rendered(stored["html"], changes, tuple(stored["diagrams"]))
+
+
+def _write(path: Path, report: Rendered) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    stored = {"html": report.html, "changes": list(report.changes.items()), "diagrams": report.diagrams}
+    partial = path.with_name(ids.public_id())
+    try:
+        partial.write_bytes(orjson.dumps(stored))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def kept(path: Path, render: Callable[[], Rendered]) -> Rendered:
+    """A damaged file or a full disk costs only time."""
+    with suppress(OSError, ValueError):
+        return _read(path)
+    report = render()
+    with suppress(OSError):
+        _write(path, report)
+    return report
+
+
+def keep_only(study: Study, wanted: Collection[Path]) -> None:
+    if not wanted:
+        shutil.rmtree(_folder_of(study), ignore_errors=True)
+    for path in set(_folder_of(study).glob("*")).difference(wanted):
+        path.unlink(missing_ok=True)
