@@ -16,7 +16,7 @@ from candidates.research.passages import Passage
 from candidates.research.react import react
 from candidates.research.steps import Task, follow
 from tests.support.site import COMMAND, Site
-from tests.support.standin import StandIn, fields_asked, part_of
+from tests.support.standin import StandIn, fields_asked, part_of, sensible_reply
 from tests.support.tiny_model import make_model, teach
 
 VALUED = ["sources", "figures", "dates"]
@@ -48,8 +48,8 @@ def _records(count):
         winner, loser = chance.sample("ab", 2)
         yield {
             "query": _query(number),
-            f"report_{winner}": _report(chance.sample(VALUED, 2)),
-            f"report_{loser}": _report(chance.sample(IDLE, 1)),
+            f"report_{winner}": _report([chance.choice(VALUED)]),
+            f"report_{loser}": _report([chance.choice(IDLE)]),
             "votes": [{"annotator": "simulated", "choice": winner}],
         }
 
@@ -65,9 +65,11 @@ def _sound_rubric(body):
 
 
 def _scorer(body):
+    if fields_asked(body) == ["overall"]:
+        return sensible_reply(body)
     asked = re.findall(r"^(item_\d+).*?: (?:Has )?(\w*)", part_of(body, "rubric"), re.M)
     if "rating" in fields_asked(body):
-        return {"reason": "So.", "rating": min(4, len({thing for _key, thing in asked}) // 2)}
+        return {"reason": "So.", "rating": min(4, len({thing for _key, thing in asked}))}
     said = re.findall(r"\w+", part_of(body, "report"))
     return {key: {"reason": "So.", "rating": 10 if thing in said else 1} for key, thing in asked}
 
@@ -133,7 +135,7 @@ def _tiny_rubrics(site):
     texts = [text for row in rows for text in (row["reference"], *(each["content"] for each in row["prompt"]))]
     base = make_model(site.folder / "for-rubrics", texts, CONTEXT, width=64, layers=2)
     common = "rubrics planted --full --reply-tokens 160"
-    yield from _train(site, "start", f"{common} --base {base} --stages sft --sft-steps 300 --sft-rate 5e-3 --at-once 8")
+    yield from _train(site, "start", f"{common} --base {base} --stages sft --sft-steps 200 --sft-rate 5e-3 --at-once 8")
     for scorer in ("scorer", "shuffled"):
         settings = f"--base {site.folder}/start/model --scorer {scorer} --grpo-steps 40 --grpo-rate 2e-4 {GRPO}"
         yield from _train(site, f"rubrics by {scorer}", f"{common} {settings}")
