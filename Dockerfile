@@ -1,4 +1,4 @@
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY . /source
 RUN pip install --no-cache-dir -c /source/constraints.txt /source && rm -r /source \
     && useradd --uid 10001 --create-home pairmark && install -d -o pairmark -m 700 /data

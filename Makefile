@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(shell command -v python$(VERSION) || echo python3)
 BIN := .venv/bin
 READY := .venv/.ready
 
@@ -37,10 +38,13 @@ messages: $(READY)-dev
 	$(BIN)/python -m tests.support.messages
 
 lock: $(READY)-dev
-	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --all-extras pyproject.toml -o constraints.txt
+	$(BIN)/uv pip compile -q --universal --python-version $(VERSION) --no-header --no-annotate --all-extras pyproject.toml -o constraints.txt
 
-$(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+# An environment cannot change its Python, so another version starts a new one.
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
+$(READY): .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(BIN)/pip install -q -c constraints.txt -e .
 	touch $@
 

@@ -44,7 +44,7 @@ class Effect:
     """The change in the number of votes that the pairs still want."""
     standings_changed: int = 0
 
-    def __add__(self, other: "Effect") -> "Effect":
+    def __add__(self, other: Effect) -> Effect:
         return Effect(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
     def count(self, before: Result, after: Result) -> None:

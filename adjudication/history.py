@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TypedDict
 
 from django.utils.translation import gettext as _
-from typing_extensions import TypedDict
 
 from adjudication.models import KNOWN_ANSWER, Purpose, Ruling, Vote
 from studies.models import Pair, Study

@@ -1,7 +1,5 @@
 from dataclasses import dataclass, field
-from typing import NotRequired
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Evidence(TypedDict):

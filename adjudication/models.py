@@ -86,7 +86,7 @@ class Vote(models.Model):
 
 
 class RulingQuerySet(models.QuerySet["Ruling"]):
-    def standing(self) -> "RulingQuerySet":
+    def standing(self) -> RulingQuerySet:
         return self.filter(withdrawn_at=None)
 
 

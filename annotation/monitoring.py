@@ -35,11 +35,11 @@ class Watch(NamedTuple):
     suspicion: float = 0
     doubt: float = 0
 
-    def after_seed(self, right: bool) -> "Watch":
+    def after_seed(self, right: bool) -> Watch:
         step = HIT if right else MISS
         return Watch(max(0, self.suspicion + step), _bounded(self.doubt + step))
 
-    def after_vote(self, with_peers: bool | None) -> "Watch":
+    def after_vote(self, with_peers: bool | None) -> Watch:
         if with_peers is None:
             return self
         return self._replace(doubt=_bounded(self.doubt + (WITH_PEERS if with_peers else AGAINST_PEERS)))

@@ -1,10 +1,9 @@
 """Every field that an annotator can receive. mypy holds `payload` to these, and the API's schema is made from them."""
 
 from datetime import datetime
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from rubrics.display import RubricView
 from studies.display import QueryView

@@ -48,7 +48,7 @@ class Work:
     active_seconds: float = 0
     seconds: float = 0
 
-    def __add__(self, other: "Work") -> "Work":
+    def __add__(self, other: Work) -> Work:
         return Work(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
     @property

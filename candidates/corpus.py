@@ -140,7 +140,7 @@ def edition_of(study: Study) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=2)
-def _index(study: Study, edition: object) -> "Index":
+def _index(study: Study, edition: object) -> Index:
     from candidates.research.index import Index
 
     rows = passages_in(study).order_by("pk").values_list("pk", "document__title", "text")

@@ -95,7 +95,7 @@ class Trace(models.Model):
     dropped = models.IntegerField(help_text="Citations that led nowhere.")
 
     @classmethod
-    def of_report(cls, study: Study, number: int) -> models.QuerySet["Trace"]:
+    def of_report(cls, study: Study, number: int) -> models.QuerySet[Trace]:
         """Through the report's own key, since a look-up by a foreign key overflows on a huge number."""
         return cls.objects.filter(report__in=Report.objects.filter(pk=number, batch__study=study))
 

@@ -28,7 +28,7 @@ from studies import prompts
 from studies.display import rendered
 from studies.events import Code, record
 from studies.models import Member, Query, Report, Study
-from studies.runs.plans import About, Caller, OnQuery, Options, Plan
+from studies.runs.plans import Caller, OnQuery, Options, Plan, Subject
 from studies.runs.steering import add_run
 
 
@@ -46,7 +46,7 @@ class _ReportReply(BaseModel):
     rating: int = Field(ge=1, le=10)
 
 
-class _Screen(Plan[Options, About]):
+class _Screen[About: Subject](Plan[Options, About]):
     options_type, page = Options, "generate"
     prompt_kind: ClassVar[str]
 

@@ -1,13 +1,12 @@
 """What voters wrote, by system."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, TypedDict
 
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from adjudication.models import Purpose, Vote
 from adjudication.naming import Naming

@@ -33,10 +33,10 @@ class Range(NamedTuple):
     low: float = -1
     high: float = 1
 
-    def within(self, other: "Range") -> "Range":
+    def within(self, other: Range) -> Range:
         return Range(max(self.low, other.low), min(self.high, other.high))
 
-    def around(self, other: "Range") -> "Range":
+    def around(self, other: Range) -> Range:
         return Range(min(self.low, other.low), max(self.high, other.high))
 
     @property

@@ -92,16 +92,16 @@ def mail() -> dict[str, object]:
         raise ImproperlyConfigured(
             "Mail needs PAIRMARK_EMAIL_URL, such as smtp://user:password@host:587, and PAIRMARK_EMAIL_FROM."
         )
-    return {
-        "EMAIL_HOST": url.hostname,
-        "EMAIL_PORT": url.port or ports[url.scheme],
-        "EMAIL_HOST_USER": unquote(url.username or ""),
-        "EMAIL_HOST_PASSWORD": unquote(url.password or ""),
-        "EMAIL_USE_TLS": url.scheme == "smtp",
-        "EMAIL_USE_SSL": url.scheme == "smtps",
-        "EMAIL_TIMEOUT": 10,
-        "DEFAULT_FROM_EMAIL": sender,
+    options = {
+        "host": url.hostname,
+        "port": url.port or ports[url.scheme],
+        "username": unquote(url.username or ""),
+        "password": unquote(url.password or ""),
+        "use_tls": url.scheme == "smtp",
+        "use_ssl": url.scheme == "smtps",
+        "timeout": 10,
     }
+    return {"MAILERS": {"default": {"OPTIONS": options}}, "DEFAULT_FROM_EMAIL": sender}
 
 
 def oidc() -> dict[str, object] | None:

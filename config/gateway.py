@@ -53,11 +53,11 @@ class Gateway:
         # Apart, so that neither a queue of downloads nor one of pages keeps a vote waiting.
         self.voting, self.downloads, self.pages = ThreadPoolExecutor(4), ThreadPoolExecutor(2), ThreadPoolExecutor(4)
 
-    async def __call__(self, scope: Scope, connection: "Connection") -> None:
+    async def __call__(self, scope: Scope, connection: Connection) -> None:
         with SpooledTemporaryFile(BLOCK, dir=str(settings.DATA_DIR)) as body:
             try:
                 await _receive(scope, connection, body)
-            except (TimeoutError, RSGIReadError):
+            except TimeoutError, RSGIReadError:
                 connection.write(408, [("Connection", "close")])
                 return
             except OSError:  # The disk has no room for it.
@@ -90,7 +90,7 @@ class Gateway:
         return reply
 
 
-async def _receive(scope: Scope, connection: "Connection", body: IO[bytes]) -> None:
+async def _receive(scope: Scope, connection: Connection, body: IO[bytes]) -> None:
     is_upload = scope.headers.get("content-type", "").startswith("multipart/")
     reader, ended = connection.reader(), False
     while not ended and (is_upload or body.tell() < LARGEST_FORM):
@@ -126,7 +126,7 @@ def _environ(scope: Scope, body: IO[bytes]) -> WSGIEnvironment:
     return environ
 
 
-async def _send_file(connection: "Connection", reply: Reply, file: IO[bytes]) -> None:
+async def _send_file(connection: Connection, reply: Reply, file: IO[bytes]) -> None:
     writer = connection.writer(reply.status, reply.headers)
     with file, suppress(RSGIProtocolClosed):
         try:

@@ -22,6 +22,8 @@ from pairmark.folders import data_folder
 from pairmark.jobs.ending import wait_for_runner
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+if sys.platform == "linux":
+    multiprocessing.set_start_method("fork", force=True)  # The default keeps two more processes for itself.
 
 
 def _is_free(host: str, port: int) -> bool:

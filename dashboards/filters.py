@@ -41,11 +41,11 @@ class Filters(Narrowing):
     """The judges that the ensembles are made of, with commas. Default: all."""
 
     @classmethod
-    def parse(cls, given: Mapping[str, object]) -> "Filters":
+    def parse(cls, given: Mapping[str, object]) -> Filters:
         return parsed_form(cls, given)
 
     @classmethod
-    def of(cls, request: HttpRequest) -> "Filters":
+    def of(cls, request: HttpRequest) -> Filters:
         given = query_of(request, without=["download", "ensemble"])
         return cls.parse(given | {"ensemble": ",".join(request.GET.getlist("ensemble"))})
 

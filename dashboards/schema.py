@@ -3,10 +3,9 @@
 docs/statistics.md has the methods.
 """
 
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 from pydantic import ConfigDict, WithJsonSchema, with_config
-from typing_extensions import TypedDict
 
 from pairmark.wire.comparing import Answer
 

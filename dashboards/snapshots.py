@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import orjson
 from django.utils import timezone
@@ -33,7 +33,6 @@ def fresh_figures(study: Study, filters: Filters) -> Figures:
     return compute_figures(study, filters)
 
 
-Data = TypeVar("Data", Figures, Progress, Results)
 _COMPUTERS: dict[str, Callable[[Study, Filters], object]] = {
     "figures": fresh_figures,
     "progress": lambda study, _filters: compute_progress(study),
@@ -42,7 +41,7 @@ _COMPUTERS: dict[str, Callable[[Study, Filters], object]] = {
 
 
 @dataclass(frozen=True)
-class Served(Generic[Data]):
+class Served[Data: (Figures, Progress, Results)]:
     data: Data | None
     """None while the first computation is under way."""
     age: float | None = None

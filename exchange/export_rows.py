@@ -1,10 +1,9 @@
 """A row of each export. Its fields are the columns, in order, and their types are the columns' types."""
 
 from types import NoneType, UnionType
-from typing import NotRequired, get_args, get_origin, get_type_hints
+from typing import NotRequired, TypedDict, get_args, get_origin, get_type_hints
 
 from pydantic import JsonValue
-from typing_extensions import TypedDict
 
 from adjudication.judgements import Evidence
 from pairmark.llm.messages import Turn

@@ -52,7 +52,7 @@ def _raster(data: bytes) -> Stripped | None:
         image = ImageOps.exif_transpose(opened).convert("RGBA" if opened.has_transparency_data else "RGB")
     except Image.DecompressionBombError:
         raise too_large() from None
-    except (OSError, SyntaxError):
+    except OSError, SyntaxError:
         return None
     image.info.clear()
     image.save(file := io.BytesIO(), "WEBP", lossless=not is_photo, quality=90 if is_photo else 20, method=1)
@@ -82,5 +82,5 @@ def _vector(data: bytes) -> Stripped | None:
                 if leads_away or is_foreign or name.startswith(("on", "data-")):
                     del element.attrib[name]
         return Stripped(ElementTree.tostring(root), "svg", *_size(root))
-    except (ElementTree.ParseError, DefusedXmlException, RecursionError):
+    except ElementTree.ParseError, DefusedXmlException, RecursionError:
         return None

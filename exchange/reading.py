@@ -25,7 +25,7 @@ class Place:
     record: object = field(default=None, compare=False)
     """As the file has it, for the list of rejected records."""
 
-    def error(self, cause: str) -> "BadRecord":
+    def error(self, cause: str) -> BadRecord:
         units = {"line": _("line %(n)d"), "row": _("row %(n)d"), "record": _("record %(n)d")}
         where = f"{self.file}, {units[self.unit] % {'n': self.line}}" if self.line else self.file
         error = BadRecord(f"{where}: {cause}")
@@ -51,7 +51,7 @@ class Row:
     """It held NUL or lone surrogates, which became U+FFFD."""
     from_table: bool
 
-    def with_nesting(self) -> "Row":
+    def with_nesting(self) -> Row:
         """With a table's empty cells as null, and its true and false as such."""
         words = {"": None, "True": True, "False": False}
         fields = {

@@ -105,7 +105,7 @@ class QueryRecord(Fields):
     context: Annotated[list[ReportText], BeforeValidator(_passages)] = Field([], max_length=500)
 
     @model_validator(mode="after")
-    def _has_words(self) -> "QueryRecord":
+    def _has_words(self) -> QueryRecord:
         if not self.text.strip():
             raise ValueError(_("the query is empty."))
         return self
@@ -143,7 +143,7 @@ class VoteRecord(Fields):
     """Kept for a model only, whose two orders are checked against each other."""
 
     @model_validator(mode="after")
-    def _person_or_model(self, info: ValidationInfo) -> "VoteRecord":
+    def _person_or_model(self, info: ValidationInfo) -> VoteRecord:
         """The context is a function that says whether a name is a model's."""
         if "model" not in self.model_fields_set and info.context:
             self.model = info.context(self.annotator)

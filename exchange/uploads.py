@@ -42,7 +42,7 @@ class Upload:
     folder: Path
 
     @classmethod
-    def find(cls, study: Study, key: str) -> "Upload":
+    def find(cls, study: Study, key: str) -> Upload:
         upload = cls(settings.DATA_DIR / "uploads" / f"{study.pk}-{key}")
         if not upload.folder.is_dir():
             raise Http404

@@ -5,7 +5,7 @@ import io
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import batched
 from typing import IO
 
 import orjson
@@ -110,11 +110,11 @@ def parquet(records: Iterable[Record], columns: Columns) -> Iterator[bytes]:
     text = arrow.string()
     types = {"text": text, "json": text, "number": arrow.float64(), "integer": arrow.int64(), "flag": arrow.bool_()}
     types |= {"texts": arrow.list_(text), "turns": arrow.list_(arrow.struct({"role": text, "content": text}))}
-    schema, remaining = arrow.schema({name: types[kind] for name, kind in columns.items()}), iter(records)
+    schema = arrow.schema({name: types[kind] for name, kind in columns.items()})
 
     def write(file: IO[bytes]) -> None:
         with ParquetWriter(file, schema, compression="zstd", use_dictionary=False, write_statistics=False) as writer:
-            while group := list(islice(remaining, 5000 if columns.keys().isdisjoint(LONG) else 100)):
+            for group in batched(records, 5000 if columns.keys().isdisjoint(LONG) else 100):
                 data = {
                     name: [_cell(row.get(name)) if kind == "json" else row.get(name) for row in group]
                     for name, kind in columns.items()

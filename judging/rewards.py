@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 import orjson
 from pydantic import BaseModel
@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from judging.questions import OVERALL, read_ratings, rubric_score, score_question, verdict_reply
 from pairmark.errors import UserError, parsed
 from pairmark.llm import catalog
-from pairmark.llm.asking import Meter, Question, Reply, ask, parse
+from pairmark.llm.asking import Meter, Question, ask, parse
 from pairmark.llm.failures import Rejected
 from pairmark.llm.framing import framed, prompt
 from pairmark.markdown import Masks, render_report
@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 Completion = str | list[dict[str, str]]
 Lists = Sequence[Sequence[str] | None] | None
 """A column of lists, which a dataset may lack."""
-Result = TypeVar("Result")
 MALFORMED, WRONG, RIGHT = -1, -0.5, 1
 """As in ReportLogic's released code."""
 
@@ -49,7 +48,7 @@ class Scorer:
     temperature: float | None = 0.3
     """The rubrics paper's. A model that takes none is asked without."""
 
-    def ask(self, question: Question[Reply]) -> Reply:
+    def ask[Reply: BaseModel](self, question: Question[Reply]) -> Reply:
         try:
             return ask(self.model, replace(question, temperature=self.temperature), self.meter).value
         except Rejected as error:
@@ -57,7 +56,7 @@ class Scorer:
                 raise
         return ask(self.model, question, self.meter).value
 
-    def each(self, work: Callable[..., Result], *columns: Iterable[object]) -> list[Result | None]:
+    def each[Result](self, work: Callable[..., Result], *columns: Iterable[object]) -> list[Result | None]:
         """For all rows at once, as far as the model allows."""
 
         def attempt(row: tuple[object, ...]) -> Result | None:

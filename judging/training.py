@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TypedDict
 
 import orjson
 from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop as N_
-from typing_extensions import TypedDict
 
 from judging.pairwise import Judge, Judged
 from judging.questions import ORDERS, OVERALL, written_verdict

@@ -60,7 +60,7 @@ def writing(subject: str) -> Iterator[None]:
             yield
 
 
-def connect_apart() -> "psycopg.Connection":
+def connect_apart() -> psycopg.Connection:
     """A connection to PostgreSQL from outside the pool."""
     import psycopg
 
@@ -142,7 +142,7 @@ def release() -> None:
         connection.close()
 
 
-def analyse(*models: "type[Model]", columns: str = "") -> None:
+def analyse(*models: type[Model], columns: str = "") -> None:
     """Refresh PostgreSQL's statistics on their tables, or on only these columns."""
     if not on_sqlite():
         which = f" ({columns})" if columns else ""

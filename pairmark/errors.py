@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pydantic import BaseModel, ValidationError
     from pydantic_core import ErrorDetails
-
-Parsed = TypeVar("Parsed", bound="BaseModel")
 
 
 in_a_command = ContextVar("in_a_command", default=False)
@@ -96,13 +94,13 @@ class Unusable(UserError):
     """A model was reached but gave no answer: it refused, ran out of room, or did not keep to the shape."""
 
 
-def describe(error: "ValidationError", most: int = 3) -> str:
+def describe(error: ValidationError, most: int = 3) -> str:
     """Name the fields that failed and why, without repeating their values."""
     problems = [(".".join(map(str, problem["loc"])), _in_plain_words(problem)) for problem in error.errors()[:most]]
     return "; ".join(f"{field}: {message}" if field else message for field, message in problems)
 
 
-def _in_plain_words(problem: "ErrorDetails") -> str:
+def _in_plain_words(problem: ErrorDetails) -> str:
     if problem["type"].startswith("date_"):
         return "write a date as 2027-01-31."
     if problem["type"] == "string_too_short" and problem["ctx"]["min_length"] == 1:
@@ -118,7 +116,7 @@ def _in_plain_words(problem: "ErrorDetails") -> str:
     return problem["msg"].removeprefix("Value error, ")
 
 
-def parsed(model: type[Parsed], given: object) -> Parsed:
+def parsed[Parsed: BaseModel](model: type[Parsed], given: object) -> Parsed:
     from pydantic import ValidationError  # Here, so that the server's supervisor never loads it.
 
     try:
@@ -127,6 +125,6 @@ def parsed(model: type[Parsed], given: object) -> Parsed:
         raise UserError(describe(error)) from None
 
 
-def parsed_form(model: type[Parsed], given: Mapping[str, object]) -> Parsed:
+def parsed_form[Parsed: BaseModel](model: type[Parsed], given: Mapping[str, object]) -> Parsed:
     """A form sends its empty boxes too."""
     return parsed(model, {name: value for name, value in given.items() if value not in ("", None)})

@@ -34,7 +34,7 @@ class InputFile:
     """It holds a program's records, so its name is no system's."""
 
     @classmethod
-    def in_place(cls, path: Path) -> "InputFile":
+    def in_place(cls, path: Path) -> InputFile:
         """On the user's own machine, where the files around it are theirs too."""
         name, folder = storable(Path(os.path.abspath(path)).name), storable(path.resolve().parent.name)
         return cls(path, name, folder, partial(_image_in, path.parent.resolve()))

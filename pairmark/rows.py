@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC
 from enum import Enum
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import orjson
 from django.core.exceptions import ObjectDoesNotExist
@@ -17,8 +17,6 @@ from django.db.models.base import ModelState
 
 from pairmark.db import execute, fetch, on_sqlite
 from pairmark.fields import JSONField
-
-Row = TypeVar("Row", bound=models.Model)
 
 
 @cache
@@ -80,7 +78,7 @@ def _read(
     return [(part, dict(zip(part.names, values[part.start :], strict=False))) for part in parts]
 
 
-def find(model: type[Row], condition: str = "", along: str = "", **equal: object) -> Row | None:
+def find[Row: models.Model](model: type[Row], condition: str = "", along: str = "", **equal: object) -> Row | None:
     """The row with these unique values. `condition` is constant SQL, which lets a partial index be used.
 
     `along` names foreign keys to follow in the same query, such as "member member.study".
@@ -108,7 +106,7 @@ def _filled(read: list[tuple[_Part, Any]], first: models.Model | None) -> Any:
     return made[0] if made else None
 
 
-def load(model: type[Row], pk: int, along: str = "") -> Row:
+def load[Row: models.Model](model: type[Row], pk: int, along: str = "") -> Row:
     row = find(model, along=along, id=pk)
     if row is None:
         raise ObjectDoesNotExist(f"{model.__name__} {pk}")

@@ -19,7 +19,7 @@ def _inert(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and could_run(value) else value
 
 
-def write_csv(file: "SupportsWrite[str]", rows: Iterable[Sequence[object]]) -> None:
+def write_csv(file: SupportsWrite[str], rows: Iterable[Sequence[object]]) -> None:
     csv.writer(file).writerows([_inert(value) for value in row] for row in rows)
 
 

@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
 
-def _code(label: "StrOrPromise") -> forms.RegexField:
+def _code(label: StrOrPromise) -> forms.RegexField:
     problem = _("A code has only letters, digits, hyphens and underscores.")
     return forms.RegexField(
         r"^[A-Za-z0-9_-]+$", label=label, max_length=64, strip=True, error_messages={"invalid": problem}
     )
 
 
-def _rate(label: "StrOrPromise", required: bool = False) -> forms.DecimalField:
+def _rate(label: StrOrPromise, required: bool = False) -> forms.DecimalField:
     box = forms.NumberInput({} if required else {"placeholder": _("as a vote")})
     return forms.DecimalField(
         label=label, required=required, min_value=0, max_value=10**6, decimal_places=4, widget=box

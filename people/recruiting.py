@@ -64,7 +64,7 @@ class Arrival(NamedTuple):
     from_prolific: bool
 
     @classmethod
-    def of(cls, parameters: Mapping[str, str], typed_id: str = "") -> "Arrival":
+    def of(cls, parameters: Mapping[str, str], typed_id: str = "") -> Arrival:
         given = {name.lower(): value.strip() for name, value in parameters.items()}
         in_the_link = next((given[name] for name in ID_NAMES if _ID.fullmatch(given.get(name, ""))), "")
         submission = next((given[name] for name in SUBMISSION_NAMES if _UNGUESSABLE.fullmatch(given.get(name, ""))), "")

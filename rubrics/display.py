@@ -1,9 +1,8 @@
 """A rubric as an annotator sees it, under their own numbering."""
 
-from typing import NotRequired
+from typing import NotRequired, TypedDict
 
 from django.utils.translation import gettext
-from typing_extensions import TypedDict
 
 from pairmark.markdown import Rendered
 from pairmark.markdown.anchors import Finder

@@ -12,7 +12,7 @@ STAGED = 0
 
 
 class RubricQuerySet(models.QuerySet["Rubric"]):
-    def of(self, study: Study) -> "RubricQuerySet":
+    def of(self, study: Study) -> RubricQuerySet:
         return self.filter(study=study, version__gt=STAGED).exclude(batch__published=False)
 
 

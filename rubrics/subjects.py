@@ -15,11 +15,11 @@ class Subject:
     pair_id: int | None = None
 
     @classmethod
-    def of(cls, rubric: Rubric) -> "Subject":
+    def of(cls, rubric: Rubric) -> Subject:
         return cls(rubric.arm, rubric.query_id, rubric.pair_id)
 
     @classmethod
-    def for_pair(cls, arm: str, pair_id: int, query_id: int) -> "Subject":
+    def for_pair(cls, arm: str, pair_id: int, query_id: int) -> Subject:
         return cls(arm, query_id, None if arm == "weighted" else pair_id)
 
     @property

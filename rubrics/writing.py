@@ -33,11 +33,11 @@ class Commission(NamedTuple):
     complaint: str = ""
 
     @classmethod
-    def first(cls, subject: Subject) -> "Commission":
+    def first(cls, subject: Subject) -> Commission:
         return cls(subject.arm, subject.query_id, subject.pair_id)
 
     @classmethod
-    def after(cls, rubric: Rubric) -> "Commission":
+    def after(cls, rubric: Rubric) -> Commission:
         return cls(rubric.arm, rubric.query_id, rubric.pair_id, rubric.version + 1, rubric.complaint)
 
     @property

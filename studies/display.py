@@ -1,9 +1,9 @@
 """A pair's query and reports as an annotator sees them."""
 
 from dataclasses import replace
+from typing import TypedDict
 
 from django.urls import reverse
-from typing_extensions import TypedDict
 
 from pairmark import rows
 from pairmark.markdown import Beside, Rendered, render_prose, render_report

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpResponseBase
@@ -20,14 +20,13 @@ from pairmark.errors import Absent, as_a_command, parsed
 from pairmark.forms import query_of
 from pairmark.replaying import once
 from pairmark.strict import Strict
-from pairmark.wire.base import Item, Page
+from pairmark.wire.base import Page
 from pairmark.zones import known_zone
 from studies import tokens
 from studies.access import OWNERS, load_member
 from studies.models import Member, Role
 
 Handler = Callable[..., object]
-Row = TypeVar("Row", bound=Model)
 
 
 class Paging(Strict):
@@ -35,13 +34,13 @@ class Paging(Strict):
     limit: int = Field(100, ge=1, le=1000)
 
 
-def rows_of_page(chosen: QuerySet[Row], paging: Paging) -> tuple[list[Row], int | None]:
+def rows_of_page[Row: Model](chosen: QuerySet[Row], paging: Paging) -> tuple[list[Row], int | None]:
     """By key, so that a page costs the same anywhere and no row is missed while others are added."""
     found = list(chosen.filter(pk__gt=paging.after).order_by("pk")[: paging.limit + 1])
     return found[: paging.limit], found[-2].pk if len(found) > paging.limit else None
 
 
-def paged(chosen: QuerySet[Row], paging: Paging, shown: Callable[[Row], Item]) -> Page[Item]:
+def paged[Row: Model, Item](chosen: QuerySet[Row], paging: Paging, shown: Callable[[Row], Item]) -> Page[Item]:
     found, following = rows_of_page(chosen, paging)
     return Page(results=list(map(shown, found)), next=following)
 

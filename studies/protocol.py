@@ -123,7 +123,7 @@ class Protocol(BaseModel):
     def needs_model(self) -> bool:
         return not {"context", "weighted"}.isdisjoint(self.rubric_kinds)
 
-    def changed(self, changes: Mapping[str, object]) -> "Protocol":
+    def changed(self, changes: Mapping[str, object]) -> Protocol:
         if unknown := changes.keys() - Protocol.model_fields.keys():
             names = {"unknown": ", ".join(sorted(unknown)), "known": ", ".join(Protocol.model_fields)}
             raise UserError(_("There is no setting called %(unknown)s. The settings are: %(known)s.") % names)

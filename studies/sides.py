@@ -3,11 +3,9 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 from django.utils.translation import gettext as _
 
-T = TypeVar("T")
 _END = r"(?![A-Za-z\d]|[.,]\d)"
 _SPACE = r"[^\S\n]"
 _WORD = r"(?<![A-Za-z])(?i:report|response)"
@@ -52,7 +50,7 @@ class Sides:
     left: str
     """The report that is shown on the left, as Report 1: "a" or "b"."""
 
-    def arrange(self, a: T, b: T) -> tuple[T, T]:
+    def arrange[T](self, a: T, b: T) -> tuple[T, T]:
         return (a, b) if self.left == "a" else (b, a)
 
     def stored(self, verdict: str) -> str:
@@ -100,7 +98,7 @@ class Sides:
         word = "报告" if _HAN.search(text) else "Report "
         return _STORED.sub(lambda match: word + ("1" if match[1] == self.left else "2"), text)
 
-    def retold(self, text: str, written_under: "Sides", about: str = "") -> str:
+    def retold(self, text: str, written_under: Sides, about: str = "") -> str:
         """Somebody else's words, renumbered for this order."""
         return text if written_under == self else self.shown_text(written_under.stored_text(text, about))
 

@@ -33,7 +33,7 @@ class Rooms:
     plan: int
 
     @classmethod
-    def of(cls, task: Task) -> "Rooms":
+    def of(cls, task: Task) -> Rooms:
         return cls(task.share(0.2, 4000), task.share(0.28, 8000), task.share(0.26, 12_000), task.share(0.1, 800))
 
 

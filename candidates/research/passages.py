@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pairmark.llm import tokens
 
 PASSAGE_TOKENS = 300
-Piece = TypeVar("Piece")
 _ENDS = [
     re.compile(each) for each in (r"(?<=\n\n)", r"(?<=\n)", r"(?<=[.!?] )|(?<=[。！？；])", r"(?<= )", r"(?s)(?<=.)")
 ]
@@ -25,7 +24,7 @@ Finder = Callable[[str], list[Passage]]
 """The one interface of search: words in, and the best passages out."""
 
 
-def grouped(pieces: Iterable[Piece], size: Callable[[Piece], float], room: float) -> Iterator[list[Piece]]:
+def grouped[Piece](pieces: Iterable[Piece], size: Callable[[Piece], float], room: float) -> Iterator[list[Piece]]:
     """Neighbours together, up to `room`. A piece that is larger stands alone."""
     group: list[Piece] = []
     used = 0.0

@@ -5,9 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from string import Template
-from typing import Any, NamedTuple, TypeVar
-
-from typing_extensions import TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from candidates.research.citing import Cited, with_sources
 from candidates.research.passages import Finder, Passage, cut, grouped
@@ -74,8 +72,7 @@ class Researched(NamedTuple):
     passages: dict[int, Passage]
 
 
-Result = TypeVar("Result")
-Steps = Generator[Ask | Search, Any, Result]
+type Steps[Result] = Generator[Ask | Search, Any, Result]
 """It is sent a string for each `Ask`, and a list of passages for each `Search`."""
 
 
@@ -143,7 +140,7 @@ class Notebook:
         return Researched(cited, self.trace, passages)
 
 
-def follow(steps: Steps[Result], ask: Callable[[Ask], str], find: Finder) -> Result:
+def follow[Result](steps: Steps[Result], ask: Callable[[Ask], str], find: Finder) -> Result:
     answer: object = None
     while True:
         try:

@@ -24,7 +24,7 @@ def _is_remote() -> bool:
     return bool(os.environ.get("PAIRMARK_URL", "").strip())
 
 
-def connect(time_zone: str = "UTC") -> "Client":
+def connect(time_zone: str = "UTC") -> Client:
     if _is_remote():
         from pairmark.client import Client
 
@@ -35,7 +35,7 @@ def connect(time_zone: str = "UTC") -> "Client":
     return LocalClient(say, time_zone)
 
 
-def open_study(slug: str, time_zone: str = "UTC") -> "Study":
+def open_study(slug: str, time_zone: str = "UTC") -> Study:
     return connect(time_zone).study(slug)
 
 

@@ -16,7 +16,7 @@ NOT_WON, NOT_ENDED = 3, 4
 """Exit statuses that a pipeline can tell from an error's."""
 
 
-def _in_words(answer: "Answer") -> str:
+def _in_words(answer: Answer) -> str:
     from pairmark.wire.comparing import sentence
 
     counts = f"{answer['systems'][0]} won {answer['won']}, tied {answer['tied']} and lost {answer['lost']} pairs"
@@ -24,13 +24,13 @@ def _in_words(answer: "Answer") -> str:
     return f"{sentence(answer)}.\n{counts}. Votes: {answer['votes']}. State: {state}."
 
 
-def cost_in_words(cost: "Cost") -> str:
+def cost_in_words(cost: Cost) -> str:
     if cost["lopsided"] == cost["most"]:
         return f"{cost['most']} votes"
     return f"about {cost['lopsided']} votes if lopsided, {cost['close']} if close, and at most {cost['most']}"
 
 
-def _printed(study: "Study", answer: "Answer", as_json: bool, markdown: bool) -> str:
+def _printed(study: Study, answer: Answer, as_json: bool, markdown: bool) -> str:
     import orjson
 
     from config.commands.pull_request import comment_on

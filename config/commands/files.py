@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 FILE_TYPES = {"jsonl": "jsonl", "csv": "csv", "xlsx": "xlsx", "excel": "xlsx", "parquet": "parquet"}
 
 
-def _say_costs(match_ups: list["ComingMatchUp"]) -> None:
+def _say_costs(match_ups: list[ComingMatchUp]) -> None:
     for each in match_ups:
         say(f"{' against '.join(each['systems'])}: {cost_in_words(each['cost'])}")
 
 
-def _say_how_read(study: "Study", coming: "Preview") -> None:
+def _say_how_read(study: Study, coming: Preview) -> None:
     for file in coming["files"]:
         say(f"{file['name']}: {file['layout'] or '?'} ({', '.join(f'{k}={v}' for k, v in file['mapping'].items())})")
     for document in coming["documents"]:
@@ -111,13 +111,13 @@ def export(
     open_study(slug).export(name, output, **wanted)
 
 
-def _release_named(study: "Study", name: str) -> "ReleaseOut | None":
+def _release_named(study: Study, name: str) -> ReleaseOut | None:
     from pairmark.wire.files import ReleaseOut
 
     return next((each for each in study.listed("releases/", ReleaseOut) if each.name == name), None)
 
 
-def _fetch_release(study: "Study", name: str, output: Path) -> None:
+def _fetch_release(study: Study, name: str, output: Path) -> None:
     is_zip = output.suffix == ".zip"
     with (
         study.download(f"releases/{name}/") as download,

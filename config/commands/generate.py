@@ -75,7 +75,7 @@ def generate(
         carry_out(study, runs, budget, dry_run, partial(_tell_result, study))
 
 
-def _add_sources(study: "Study", corpus: tuple[Path, ...], web: bool, passages: int | None = None) -> None:
+def _add_sources(study: Study, corpus: tuple[Path, ...], web: bool, passages: int | None = None) -> None:
     from pairmark.wire.base import JobOut
     from pairmark.wire.research import Filled
 
@@ -124,7 +124,7 @@ def make_queries(
         say(f"Read them on the Generate page, or screen them: pairmark generate {slug} --screen-queries MODEL")
 
 
-def _tell_result(study: "Study", outcome: "Outcome") -> None:
+def _tell_result(study: Study, outcome: Outcome) -> None:
     from pairmark.wire.runs import Stages
 
     counts = study.call("GET", "stages/", Stages)

@@ -22,11 +22,11 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def carry_out(
-    study: "Study",
+    study: Study,
     runs: Sequence[Mapping[str, object]],
     budget: float | None,
     dry_run: bool,
-    tell_more: Callable[["Outcome"], None] = lambda outcome: None,
+    tell_more: Callable[[Outcome], None] = lambda outcome: None,
 ) -> None:
     """`runs` have the fields of `Ordered`."""
     from pairmark.wire.runs import Order, Outcome, Placed
@@ -46,7 +46,7 @@ def carry_out(
         raise UserError(f"{cause} What is done is kept, and will not be done again.")
 
 
-def _tell_estimates(placed: "Placed", tell: Callable[[str], None]) -> None:
+def _tell_estimates(placed: Placed, tell: Callable[[str], None]) -> None:
     guesses = {f"{each.name}: {each.missing} to do,": each.estimate for each in placed.runs}
     for about, guess in (guesses | {"Their rubrics:": placed.rubrics}).items():
         if guess:
@@ -54,7 +54,7 @@ def _tell_estimates(placed: "Placed", tell: Callable[[str], None]) -> None:
             tell(f"{about} about {guess.tokens_in:,} tokens in and {guess.tokens_out:,} out{cost}.")
 
 
-def _tell_outcome(run: "RunStatus") -> str:
+def _tell_outcome(run: RunStatus) -> str:
     """Returns what kept the run from finishing, if anything did."""
     click.echo(f"{run.name}: {run.done} done, {run.failed} failed, {run.missing or 0} to do")
     if run.why_idle:

@@ -68,7 +68,7 @@ def export(slug: str, output: Path, teachers: str) -> None:
     say(f"Next: pairmark train judge {output} --base MODEL -o FOLDER")
 
 
-def _fetcher(source: str, what: "What", teachers: str, name: str) -> Callable[[Path], None]:
+def _fetcher(source: str, what: What, teachers: str, name: str) -> Callable[[Path], None]:
     from training.data import MANIFEST, Data, write_folder
 
     def fetch(folder: Path) -> None:
@@ -85,7 +85,7 @@ def _fetcher(source: str, what: "What", teachers: str, name: str) -> Callable[[P
     return fetch
 
 
-def _train(what: "What", source: str, output: Path | None, dry_run: bool, teachers: str = "", **given: Any) -> None:
+def _train(what: What, source: str, output: Path | None, dry_run: bool, teachers: str = "", **given: Any) -> None:
     from training.data import Data
     from training.recipe import STAGES, Machine, Recipe
 

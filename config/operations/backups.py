@@ -134,7 +134,7 @@ def restore(path: Path) -> dict[str, int]:
                 executor = MigrationExecutor(connection)
                 if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                     call_command("migrate", verbosity=0, skip_checks=True)
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, IntegrityError):
+    except zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, IntegrityError:
         raise UserError(f"{path} is not a Pairmark backup, or is damaged. Nothing was restored.") from None
     return manifest["rows"]
 

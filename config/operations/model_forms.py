@@ -12,16 +12,16 @@ if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
 
-def _key(help_text: "StrOrPromise") -> TextField:
+def _key(help_text: StrOrPromise) -> TextField:
     box = forms.PasswordInput({"autocomplete": "new-password"})
     return TextField(label=_("Key"), required=False, max_length=4000, widget=box, help_text=help_text)
 
 
-def _amount(label: "StrOrPromise") -> forms.FloatField:
+def _amount(label: StrOrPromise) -> forms.FloatField:
     return forms.FloatField(label=label, required=False, min_value=0, max_value=MOST_BUDGET)
 
 
-def _whole(label: "StrOrPromise", usual: object, least: int, most: int = 10**8) -> forms.IntegerField:
+def _whole(label: StrOrPromise, usual: object, least: int, most: int = 10**8) -> forms.IntegerField:
     box = forms.NumberInput({"placeholder": usual})
     return forms.IntegerField(label=label, required=False, min_value=least, max_value=most, widget=box)
 

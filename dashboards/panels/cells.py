@@ -25,7 +25,7 @@ class Scale:
         """In per cent of the drawing's width."""
         return round(3 + 94 * min(1, max(0, (value - self.low) / (self.high - self.low))), 1)
 
-    def fitted(self, figures: Iterable[Figure]) -> "Scale":
+    def fitted(self, figures: Iterable[Figure]) -> Scale:
         ends = [end for each in figures for end in (each["low"], each["value"], each["high"]) if end is not None]
         ends += [] if self.reference is None else [self.reference]
         return Scale(self.pattern, min(ends, default=0), max(ends, default=0) + 1e-9, self.reference)

@@ -47,6 +47,6 @@ def as_text(sections: list[tuple[str, list[Panel]]]) -> str:
         table = [panel.columns, *([_written(cell) for cell in row] for row in panel.rows)]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines += [panel.title, "=" * len(panel.title)]
-        lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+        lines += ["  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in table]
         lines += [*filter(None, [panel.note]), *panel.reasons, ""]
     return "\n".join(lines)

@@ -23,7 +23,7 @@ def _converted(kind: str, path: Path, encoding: str) -> dict[str, object]:
         found = convert(path, encoding)
     except Unreadable as error:
         return {"cause": error.cause}
-    except (MemoryError, RecursionError):
+    except MemoryError, RecursionError:
         return {"cause": "large"}
     return {"text": found.text, "figures": {name: base64.b64encode(it).decode() for name, it in found.figures.items()}}
 

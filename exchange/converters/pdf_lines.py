@@ -24,7 +24,7 @@ class Box(NamedTuple):
     bottom: float
 
     @classmethod
-    def of(cls, *things: Letter) -> "Box":
+    def of(cls, *things: Letter) -> Box:
         sides = zip(cls._fields, (min, min, max, max), strict=True)
         return cls(*(furthest(thing[side] for thing in things) for side, furthest in sides))
 
@@ -36,10 +36,10 @@ class Box(NamedTuple):
         across, down = (thing["x0"] + thing["x1"]) / 2, (thing["top"] + thing["bottom"]) / 2
         return self.x0 <= across <= self.x1 and self.top <= down <= self.bottom
 
-    def is_near(self, other: "Box", gap: float) -> bool:
+    def is_near(self, other: Box, gap: float) -> bool:
         return max(self.x0 - other.x1, other.x0 - self.x1, self.top - other.bottom, other.top - self.bottom) <= gap
 
-    def joined(self, other: "Box") -> "Box":
+    def joined(self, other: Box) -> Box:
         return Box.of(self._asdict(), other._asdict())
 
 

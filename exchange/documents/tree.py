@@ -80,7 +80,7 @@ def _in_zip(archive: InputFile, scratch: Path) -> Iterator[InputFile]:
     except UnicodeDecodeError:
         problem = _("%(file)s: the names in it are not Unicode. Unpack it, and import the folder.")
         raise UserError(problem % {"file": archive.name}) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except zipfile.BadZipFile, zlib.error, EOFError, RuntimeError:
         raise UserError(_("%(file)s is damaged, or has a password.") % {"file": archive.name}) from None
 
 

@@ -152,7 +152,7 @@ class Recogniser:
             layout = self._layout(row, fields)
             try:
                 converted = list(layout.convert(fields, self.traits))
-            except (TypeError, KeyError, IndexError, AttributeError):
+            except TypeError, KeyError, IndexError, AttributeError:
                 problem = _("it looks like “%(layout)s”, but is not laid out that way.")
                 raise ValueError(problem % {"layout": _(layout.name)}) from None
         except ValueError as error:

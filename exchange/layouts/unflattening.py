@@ -18,7 +18,7 @@ def decoded(text: str) -> object:
     for read in (json.loads, ast.literal_eval):
         try:
             return json.loads(json.dumps(read(text.strip())))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
             continue
     return text
 

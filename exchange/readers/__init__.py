@@ -58,7 +58,7 @@ def read_cells(path: Path, name: str, encoding: str | None, is_heading: Callable
         raise Flaw(not_in_encoding(encoding)) from None
     except LookupError:
         raise Flaw(_("There is no encoding called “%(name)s”.") % {"name": encoding}) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise Flaw(_("the file is damaged or cut short.")) from None
     except OSError as error:
         raise Flaw(f"{error.strerror or error}.") from None

@@ -2,9 +2,10 @@
 
 import json
 import re
-import sys
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from compression.zstd import ZstdError
 from typing import IO, Any
 
 from django.utils.translation import gettext as _
@@ -86,7 +87,7 @@ def unfolded(records: Iterable[Cells]) -> Iterator[Cells]:
     for cells in records:
         try:
             inside = _inside(cells.data)
-        except (KeyError, TypeError, ValueError, AttributeError, IndexError):
+        except KeyError, TypeError, ValueError, AttributeError, IndexError:
             raise Flaw(_("it looks like another tool's results, but is not laid out that way.")) from None
         if inside is None:
             yield cells
@@ -96,13 +97,6 @@ def unfolded(records: Iterable[Cells]) -> Iterator[Cells]:
 
 def inspect_log(file: IO[bytes], size: int) -> Iterator[Cells]:
     """A .eval file, which is a zip with Zstandard inside."""
-    if sys.version_info >= (3, 14):
-        import zipfile
-
-        from compression.zstd import ZstdError
-    else:
-        from backports.zstd import ZstdError, zipfile
-
     try:
         with zipfile.ZipFile(file) as log:
             check_unpacked(sum(each.file_size for each in log.infolist()), size)
@@ -114,5 +108,5 @@ def inspect_log(file: IO[bytes], size: int) -> Iterator[Cells]:
             for at, name in enumerate(names, 1):
                 sample = _inspect_sample(json.loads(log.read(name)), model)
                 yield Cells(at, "record", sample, len(sample["report"] or ""), share_read=at / len(names))
-    except (zipfile.BadZipFile, ZstdError, zlib.error, KeyError, TypeError, ValueError, AttributeError, RecursionError):
+    except zipfile.BadZipFile, ZstdError, zlib.error, KeyError, TypeError, ValueError, AttributeError, RecursionError:
         raise Flaw(_("the file is damaged or cut short.")) from None

@@ -161,7 +161,7 @@ def excel(file: IO[bytes], size: int, is_heading: IsHeading) -> Iterator[Cells]:
             for cells in _under_header(rows, "row", ragged=True):
                 cells.data |= {"sheet": sheet.title} if len(chosen) > 1 else {}  # It may name a system.
                 yield cells
-    except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError, TypeError, OSError):
+    except zipfile.BadZipFile, KeyError, SyntaxError, ValueError, TypeError, OSError:
         raise Flaw(_("this is not an Excel workbook that can be read. Unpack an archive first.")) from None
 
 
@@ -185,5 +185,5 @@ def parquet(file: IO[bytes], size: int) -> Iterator[Cells]:
                 cells = Cells(number, "record", record, batch.nbytes // len(batch), from_table=True)
                 cells.share_read = number / facts.num_rows
                 yield cells
-    except (pyarrow.ArrowException, OSError):
+    except pyarrow.ArrowException, OSError:
         raise Flaw(_("the file is damaged or cut short.")) from None

@@ -29,7 +29,7 @@ class StoredQuery:
     batch: int
 
     @classmethod
-    def of(cls, query: Query) -> "StoredQuery":
+    def of(cls, query: Query) -> StoredQuery:
         wording, language = ids.digest(query.text, query.messages), routing_language(query.language, query.text)
         return cls(query.pk, query.key, query.digest, wording, query.topic, language, query.split, query.batch_id)
 

@@ -31,7 +31,7 @@ class Piece:
     extras: Extras | None = None
 
     @classmethod
-    def of(cls, system: str, text: str, extras: Extras | None = None) -> Callable[[StoredQuery], "Piece"]:
+    def of(cls, system: str, text: str, extras: Extras | None = None) -> Callable[[StoredQuery], Piece]:
         return partial(cls, system=system, digest=ids.digest(text), measures=measure(text), text=text, extras=extras)
 
 

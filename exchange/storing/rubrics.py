@@ -1,6 +1,6 @@
 from copy import copy
 from dataclasses import asdict, dataclass
-from itertools import islice
+from itertools import batched
 from json import JSONDecodeError
 
 from django.utils.translation import gettext as _
@@ -52,7 +52,7 @@ class RubricStore:
             pair_id = _label(row.fields.get("pair_id") or row.fields.get("id") or "")
         except ValidationError as error:
             raise row.place.error(in_plain_words(error)) from None
-        except (TypeError, KeyError, AttributeError, ZeroDivisionError, JSONDecodeError):
+        except TypeError, KeyError, AttributeError, ZeroDivisionError, JSONDecodeError:
             raise row.place.error(_("its rubric is not laid out in a way that can be read.")) from None
         except ValueError as error:
             raise row.place.error(_("its rubric cannot be read: %(cause)s") % {"cause": error}) from None
@@ -89,8 +89,7 @@ class RubricStore:
         """One for a pair or query of this batch is in use as the batch appears. Any other is staged until then."""
         study, summary = copy(self.draft.study), self.draft.summary
         study.systems = sorted({*study.systems, *self.draft.systems} - {""})
-        remaining = iter(self.matched.items())
-        while chunk := list(islice(remaining, 50)):
+        for chunk in batched(self.matched.items(), 50):
             new, known = [], []
             for subject, fields in chunk:
                 rubric = self._prepared(study, subject, fields, actor)

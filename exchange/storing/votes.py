@@ -43,7 +43,7 @@ class _Stored(NamedTuple):
     reason: str
     confidence: str
 
-    def repeats(self, earlier: "_Stored") -> bool:
+    def repeats(self, earlier: _Stored) -> bool:
         """It says nothing that the earlier one did not."""
         details = zip(self[3:], earlier[3:], strict=True)
         return self.choice == earlier.choice and all(not now or now == then for now, then in details)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 
 from django.conf import settings
-from django.core.mail import EmailMessage, get_connection
+from django.core.mail import EmailMessage, mailers
 from django.template.loader import render_to_string
 
 from pairmark.logs import cause_of
@@ -18,12 +18,11 @@ def send(template: str, letters: Iterable[tuple[str, dict[str, object]]]) -> set
     if not (settings.MAIL and (letters := list(letters))):
         return reached
     try:
-        with get_connection() as connection:
+        with mailers.default as mailer:
             for recipient, context in letters:
                 subject, _newline, body = render_to_string(f"mail/{template}.txt", context).strip().partition("\n\n")
-                message = EmailMessage(" ".join(subject.split()), body, to=[recipient], connection=connection)
                 try:
-                    message.send()
+                    mailer.send_messages([EmailMessage(" ".join(subject.split()), body, to=[recipient])])
                 except OSError as error:
                     log.warning("mail refused", extra={"facts": {"error": cause_of(error)}})
                 else:

@@ -21,7 +21,7 @@ class User(AbstractBaseUser):
 
     objects = BaseUserManager()
     USERNAME_FIELD = "email"
-    token: "Token | None" = None
+    token: Token | None = None
     """The one that this request came with."""
 
     def __str__(self) -> str:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -12,7 +12,6 @@ from pairmark.client.connection import Connection, Given, Say
 from pairmark.errors import UserError
 from pairmark.wire.base import JobOut, Page
 
-Reply = TypeVar("Reply")
 UNSTARTED_SECONDS = 30
 LARGE = 1_000_000
 """Bytes."""
@@ -45,7 +44,7 @@ class Calls:
     say: Say
     prefix: str = ""
 
-    def call(self, method: str, path: str, gives: type[Reply], given: BaseModel | Given | None = None) -> Reply:
+    def call[Reply](self, method: str, path: str, gives: type[Reply], given: BaseModel | Given | None = None) -> Reply:
         """Any call of the API, with the model of its reply."""
         return _adapter(gives).validate_python(self.send(method, path, given))
 
@@ -54,7 +53,7 @@ class Calls:
         plain = given.model_dump(mode="json", exclude_defaults=True) if isinstance(given, BaseModel) else given
         return self.connection.call(method, self.prefix + path, plain or {})
 
-    def listed(self, path: str, item: type[Reply]) -> Iterator[Reply]:
+    def listed[Reply](self, path: str, item: type[Reply]) -> Iterator[Reply]:
         after: int | None = 0
         while after is not None:
             page = self.call("GET", path, Page[item], {"after": after})  # type: ignore[valid-type]

@@ -54,7 +54,7 @@ def _asked_wait(reply: httpx2.Response) -> float | None:
     asked = reply.headers.get("Retry-After", "")
     try:
         return int(asked) if asked.isdecimal() else (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds()
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
 
 
@@ -126,7 +126,7 @@ class Http:
         try:
             error = reply.json()["error"]
             return Refused(error["message"], reply.status_code, error["code"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             return self._stranger(reply)
 
     def _data(self, reply: httpx2.Response) -> Any:

@@ -39,7 +39,7 @@ class Study(Calls):
     def info(self) -> StudyInfo:
         return self.call("GET", "", StudyInfo)
 
-    def copy(self, slug: str, name: str = "", gold: bool = True, team: bool = True) -> "Study":
+    def copy(self, slug: str, name: str = "", gold: bool = True, team: bool = True) -> Study:
         """A new study with this one's protocol, guidelines, prompts, gold and team."""
         for each in self.call(
             "POST", "copies/", CopyOut, Wanted(slug=slug, name=name, gold=gold, team=team)

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.db.models import Q
 from django.utils import timezone
+from pydantic import BaseModel
 
 from pairmark import db, ids
 from pairmark.errors import TryLater, UserError
@@ -12,7 +13,7 @@ from pairmark.jobs import ending, ledger, spending
 from pairmark.jobs.models import Job, Run
 from pairmark.jobs.queue import LOCK, MODEL_CHANNEL
 from pairmark.llm import asking, catalog
-from pairmark.llm.asking import Answer, Meter, Question, Reply
+from pairmark.llm.asking import Answer, Meter, Question
 from pairmark.llm.catalog import Model
 from pairmark.llm.failures import Unanswered
 from pairmark.llm.messages import Completion, Ending, Request, Turn
@@ -118,7 +119,9 @@ class Caller:
         close = Q(state__in=[Job.State.QUEUED, Job.State.RUNNING]) | Q(finished_at__gt=timezone.now() - CACHE_LIFE)
         return bool(self.job.opening) and alike.filter(close).exists()
 
-    def ask(self, question: Question[Reply], step: str = "", model: Model | None = None) -> Answer[Reply]:
+    def ask[Reply: BaseModel](
+        self, question: Question[Reply], step: str = "", model: Model | None = None
+    ) -> Answer[Reply]:
         """A question that was answered before, by any job of this scope, costs nothing."""
         entry = self._entry(model, step, question.instructions, question.material + question.rest, question.edition)
         if earlier := entry.earlier():

@@ -6,7 +6,6 @@ A handler is named by its path and imported when it first runs, so that a web pr
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Generic, TypeVar
 
 from django.db.models import QuerySet
 from django.utils.module_loading import autodiscover_modules, import_string
@@ -22,13 +21,12 @@ class Payload(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-Told = TypeVar("Told", bound=Payload, covariant=True)
-_kinds: dict[str, "Kind[Payload]"] = {}
+_kinds: dict[str, Kind[Payload]] = {}
 _sweeps: list[str] = []
 
 
 @dataclass(frozen=True)
-class Kind(Generic[Told]):
+class Kind[Told: Payload]:
     name: str
     handler: str
     """The path of `handler(job)`. It must be safe to repeat. A model that it returns is stored as the job's result."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
-from itertools import islice
+from itertools import batched
 
 from django.db.models import Count, QuerySet
 from django.utils import timezone
@@ -38,8 +38,9 @@ def enqueue(scope: str, kind: str, work: Work, *, model: str = "", lane: str = "
 
 def extend_run(run: Run, works: Iterable[Work]) -> int:
     """Add the work that is not queued yet, in place of earlier failures at it. Returns how much was added."""
-    added, remaining = 0, iter(works)
-    while chunk := {work.key: work for work in islice(remaining, 500)}:
+    added = 0
+    for some in batched(works, 500):
+        chunk = {work.key: work for work in some}
         with db.writing(LOCK):
             run.refresh_from_db(fields=["state"])
             earlier = Job.objects.filter(scope=run.scope, kind=run.kind, key__in=chunk)

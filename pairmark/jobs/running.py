@@ -74,7 +74,7 @@ def run_job(job: Job) -> None:
         put_back(job, attempts=F("attempts") - 1)
     except UserError as error:
         finish(job, Job.State.FAILED, error=str(error))
-    except (OperationalError, InterfaceError):
+    except OperationalError, InterfaceError:
         raise  # Nothing can be stored now. The lease will lapse, and the job be taken again.
     except Exception as error:
         log.exception("job crashed", extra={"facts": {"job": job.pk, "kind": job.kind}})

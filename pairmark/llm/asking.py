@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -19,8 +18,6 @@ from pairmark.llm.usage import Usage
 from pairmark.text import storable
 from pairmark.translation import gettext as _
 
-Reply = TypeVar("Reply", bound=BaseModel)
-Value = TypeVar("Value")
 BACKOFF = (1.0, 4.0, 12.0)
 LONGEST_WAIT = 600
 MOST_WAITS = 10
@@ -49,7 +46,7 @@ class Meter:
 
 
 @dataclass(frozen=True)
-class Question(Generic[Reply]):
+class Question[Reply: BaseModel]:
     instructions: str
     material: str
     reply: type[Reply]
@@ -76,13 +73,13 @@ class Question(Generic[Reply]):
 
 
 @dataclass(frozen=True)
-class Answer(Generic[Value]):
+class Answer[Value]:
     value: Value
     usage: Usage
     sources: Sources = field(default_factory=Sources)
 
 
-def ask(model: Model, question: Question[Reply], meter: Meter, cached: bool = False) -> Answer[Reply]:
+def ask[Reply: BaseModel](model: Model, question: Question[Reply], meter: Meter, cached: bool = False) -> Answer[Reply]:
     """`cached` asks the provider to cache the material, which some charge for, or to read it from there."""
     request = Request(question.messages, strict_schema(question.reply), model.max_output_tokens, question.temperature)
     if cached and question.rest:
@@ -107,7 +104,7 @@ def without_reasoning(text: str) -> str:
     return storable(_REASONING.sub("", text))
 
 
-def parse(text: str, question: Question[Reply]) -> Reply:
+def parse[Reply: BaseModel](text: str, question: Question[Reply]) -> Reply:
     text = without_reasoning(text).replace("\\u0000", "\ufffd")
     value = question.reply.model_validate_json(text[max(text.find("{"), 0) : text.rfind("}") + 1] or text)
     if question.check:

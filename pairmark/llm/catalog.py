@@ -56,7 +56,7 @@ class Model(Server):
     is_an_agent: bool = False
     """Then it is sent no limit on its reply, and `max_output_tokens` is only what a call reserves."""
 
-    def as_an_agent(self) -> "Model":
+    def as_an_agent(self) -> Model:
         timeout = self.timeout if "timeout" in self.model_fields_set else AGENTS_SECONDS
         reserved = max(self.max_output_tokens, AGENTS_TOKENS)
         return self.model_copy(update={"timeout": timeout, "max_output_tokens": reserved, "is_an_agent": True})

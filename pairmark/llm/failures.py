@@ -103,5 +103,5 @@ def _wait_asked(header: str, body: str) -> float | None:
         if header.replace(".", "").isdecimal():
             return float(header)
         return max(0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None

@@ -19,7 +19,7 @@ _ABOUT_THE_LIMIT = re.compile(
     r"max_completion_tokens|max_tokens.{0,40}(?:not |un)supported|unsupported.{0,40}max_tok", re.I
 )
 _ABOUT_THE_SHAPE = re.compile(r"response_format|output_config|schema|grammar", re.I)
-_accepted: dict[str, "Form"] = {}
+_accepted: dict[str, Form] = {}
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Form:
     shape: Literal["schema", "object", "words"] = "schema"
     marks_cache: bool = True
 
-    def plainer(self, request: Request, complaint: str) -> "Form | None":
+    def plainer(self, request: Request, complaint: str) -> Form | None:
         if self.limit == "max_tokens" and _ABOUT_THE_LIMIT.search(complaint):
             return replace(self, limit="max_completion_tokens")
         if request.shared and self.marks_cache and not _ABOUT_THE_SHAPE.search(complaint):

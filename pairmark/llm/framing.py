@@ -8,7 +8,7 @@ from django.template import Context, Engine
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from pairmark.folders import assets_folder
-from pairmark.llm.asking import Question, Reply
+from pairmark.llm.asking import Question
 from pairmark.llm.fencing import Parts, fenced
 
 # An engine of its own, which needs no settings, so that a training script gets the very same prompts.
@@ -29,7 +29,7 @@ def query_parts(query: str, passages: Sequence[str]) -> Parts:
     return [("query", query), ("sources", numbered)] if numbered else [("query", query)]
 
 
-def framed(
+def framed[Reply: BaseModel](
     instructions: Sequence[str],
     parts: Parts,
     reply: type[Reply],
@@ -40,7 +40,7 @@ def framed(
     return Question("\n\n".join([*instructions, prompt("only_data")]), fenced(parts), reply, check, edition)
 
 
-def about_reports(
+def about_reports[Reply: BaseModel](
     shared: Parts,
     own: Parts,
     instructions: Sequence[str],

@@ -43,6 +43,6 @@ def offered_by(server: Server) -> list[Offered]:
             Offered(model=each["id"].removeprefix("models/"), prices=_prices(each.get("pricing")))
             for each in listed[:MOST_LISTED]
         ]
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise UserError(_("The server's reply is not a list of models. Check its address.")) from None
     return sorted(found, key=lambda each: each.model)

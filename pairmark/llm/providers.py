@@ -36,7 +36,7 @@ def complete(model: Model, request: Request) -> Completion:
     send = {"ollama": _ollama, "anthropic": _anthropic, "responses": respond}.get(vendor, _chat_completion)
     try:
         completion = in_an_accepted_form(model, request, partial(send, model, request))
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError):
+    except AttributeError, IndexError, KeyError, TypeError, ValueError:
         raise Unanswered(_("The server's reply is not a chat completion. Check the model's address.")) from None
     if completion.usage.tokens_in:
         return completion
@@ -121,7 +121,7 @@ def _speaks_ollama(model: Model) -> bool:
     """A gateway in front of Ollama passes on its fingerprint, but not its own API."""
     try:
         _ollama_context(model)
-    except (Transient, TryLater):
+    except Transient, TryLater:
         raise
     except UserError:
         return False

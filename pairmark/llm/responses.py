@@ -45,7 +45,7 @@ def _finished(model: Model, reply: dict[str, Any]) -> dict[str, Any]:
         time.sleep(POLL_SECONDS)
         try:
             reply = fetch(model, model.base_url, f"/responses/{quote(reply['id'], safe='')}")
-        except (Transient, TryLater):
+        except Transient, TryLater:
             continue
         except UserError as error:
             raise Unanswered(str(error)) from None

@@ -21,7 +21,7 @@ class Sources(BaseModel):
     def stored(self) -> dict[str, Any] | None:
         return self.model_dump(exclude_defaults=True) or None
 
-    def moved(self, by: int) -> "Sources":
+    def moved(self, by: int) -> Sources:
         """For the text with so many characters put in front, or taken off."""
         places = ("start_index", "end_index")
         moved = [each | {key: max(0, each[key] + by) for key in places if key in each} for each in self.annotations]

@@ -13,10 +13,10 @@ class Usage:
     cache_written: int = 0
     """Like `cache_read`, a part of `tokens_in`."""
 
-    def __add__(self, other: "Usage") -> "Usage":
+    def __add__(self, other: Usage) -> Usage:
         return Usage(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
 
-    def __sub__(self, other: "Usage") -> "Usage":
+    def __sub__(self, other: Usage) -> Usage:
         return self + Usage(*(-count for count in astuple(other)))
 
     @property

@@ -26,7 +26,7 @@ class Estimate:
     """Why the value or its interval is missing."""
 
     @classmethod
-    def undefined(cls, why: str, n: int = 0) -> "Estimate":
+    def undefined(cls, why: str, n: int = 0) -> Estimate:
         return cls(None, None, None, n, why)
 
     def as_dict(self) -> dict[str, float | str | None]:

@@ -1,11 +1,8 @@
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, JsonValue
 
 PublicId = Annotated[str, Field(validation_alias=AliasChoices("public_id", "id"))]
-
-
-Item = TypeVar("Item")
 
 
 class Out(BaseModel):
@@ -18,7 +15,7 @@ class In(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
-class Page(Out, Generic[Item]):
+class Page[Item](Out):
     results: list[Item]
     next: int | None
 

@@ -1,10 +1,9 @@
 """Match-ups and their answers."""
 
 import math
-from typing import Literal, NotRequired
+from typing import Literal, NotRequired, TypedDict
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from pairmark.text import Text
 from pairmark.translation import gettext as _

@@ -1,10 +1,9 @@
 """Files in and out."""
 
 from datetime import datetime
-from typing import NotRequired
+from typing import NotRequired, TypedDict
 
 from pydantic import AliasChoices, Field, JsonValue
-from typing_extensions import TypedDict
 
 from pairmark.llm.messages import Turn
 from pairmark.text import Text

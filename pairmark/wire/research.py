@@ -1,9 +1,8 @@
 """A study's documents, passages found for its queries, and how a report or a query came about."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from pairmark.wire.base import In, Out
 

@@ -1,7 +1,8 @@
 """The rows of the exports that `pairmark train` reads."""
 
+from typing import TypedDict
+
 from pydantic import JsonValue
-from typing_extensions import TypedDict
 
 from pairmark.llm.messages import Turn
 

@@ -1,6 +1,7 @@
+from typing import TypedDict
+
 from django.db import models
 from django.utils import timezone
-from typing_extensions import TypedDict
 
 from pairmark import ids
 from pairmark.fields import JSONField

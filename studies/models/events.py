@@ -77,7 +77,7 @@ ROUTINE = (
 
 
 class EventQuerySet(models.QuerySet["Event"]):
-    def logged(self) -> "EventQuerySet":
+    def logged(self) -> EventQuerySet:
         return self.filter(routine=False)
 
 

@@ -8,7 +8,7 @@ from studies.models.study import Study
 
 
 class MatchUpQuerySet(models.QuerySet["MatchUp"]):
-    def between(self, one: str, other: str) -> "MatchUpQuerySet":
+    def between(self, one: str, other: str) -> MatchUpQuerySet:
         return self.filter(Q(first=one, second=other) | Q(first=other, second=one))
 
 

@@ -124,12 +124,12 @@ class Member(models.Model):
         return bool(self.user and self.user.is_admin) or (self.is_owner and not self.through_admin)
 
     @classmethod
-    def operator_of(cls, study: Study) -> "Member":
+    def operator_of(cls, study: Study) -> Member:
         """Stands in for whoever runs a command on the server's own machine. It is never saved."""
         return cls(study=study, role=Role.OWNER)
 
     @property
-    def as_actor(self) -> "Member | None":
+    def as_actor(self) -> Member | None:
         """Whom their actions are noted under. The operator's are noted under nobody."""
         return self if self.pk else None
 

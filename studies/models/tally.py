@@ -35,10 +35,10 @@ class Review(models.TextChoices):
 
 
 class TallyQuerySet(models.QuerySet["Tally"]):
-    def of(self, study: Study) -> "TallyQuerySet":
+    def of(self, study: Study) -> TallyQuerySet:
         return self.filter(study=study, batch__published=True)
 
-    def in_arm(self, protocol: Protocol, arm: str) -> "TallyQuerySet":
+    def in_arm(self, protocol: Protocol, arm: str) -> TallyQuerySet:
         return self.filter(arm__in=[arm, ""] if arm == protocol.rubric else [arm])
 
 

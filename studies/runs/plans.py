@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Model, QuerySet
@@ -46,22 +46,18 @@ class OnQuery(NamedTuple):
     query_id: int
 
     @classmethod
-    def each_of(cls, queries: QuerySet[Query]) -> list["OnQuery"]:
+    def each_of(cls, queries: QuerySet[Query]) -> list[OnQuery]:
         return [cls(pk) for pk in queries.order_by("pk").values_list("pk", flat=True)]
 
     def text(self) -> str:
         return Query.objects.values_list("text", flat=True).get(pk=self.query_id)
 
 
-Chosen = TypeVar("Chosen", bound=Options)
-About = TypeVar("About", bound=Subject)
-
-
-class Plan(ABC, Generic[Chosen, About]):
+class Plan[Chosen: Options, About: Subject](ABC):
     """Says what is missing, and how to do one piece. Declare it with `declare_plan` in its package's `jobs`."""
 
     kind: ClassVar[RunKind]
-    title: ClassVar["StrOrPromise"]
+    title: ClassVar[StrOrPromise]
     page: ClassVar[str] = "judges"
     shuffled: ClassVar[bool] = False
     """Whether it works in a random order, so that a run which is cut short has measured a fair sample."""

@@ -41,7 +41,7 @@ class Crowd(ExitStack):
                 caller.connection.request("POST", f"/api/v1/{path}", body and json.dumps(body), caller.headers)
                 reply = caller.connection.getresponse()
                 status, data = reply.status, reply.read()
-            except (OSError, http.client.HTTPException):
+            except OSError, http.client.HTTPException:
                 caller.connection.close()
                 status = "no answer"
             if status == 200:
