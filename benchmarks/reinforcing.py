@@ -1,7 +1,8 @@
 """GRPO on a rubric generator and on a writer through `pairmark train`, each beside a run with shuffled rewards.
 
 The tasks, votes and scorer are made up. A report is a list of the things that it has, and an item of a rubric is met if
-the report names it. Voters value three of ten things, which the models that GRPO starts from seldom write of.
+the report names it. Voters value two things. The models that GRPO starts from write of them one time in five, except
+that the rubric generator always asks for the first.
 """
 
 import json
@@ -19,8 +20,8 @@ from tests.support.site import COMMAND, Site
 from tests.support.standin import StandIn, fields_asked, part_of, sensible_reply
 from tests.support.tiny_model import make_model, teach
 
-VALUED = ["sources", "figures", "dates"]
-IDLE = ["length", "tone", "headings", "lists", "colour", "praise", "jokes"]
+VALUED = ["sources", "figures"]
+IDLE = ["length", "tone", "headings", "lists", "colour"]
 ANNALS = Passage("Annals", "", "Each town grew as its market did.")
 CONTEXT = 2048
 GRPO = "--batch 2 --group 8 --at-once 16"
@@ -30,8 +31,8 @@ def _query(number):
     return f"How did town {number} grow?"
 
 
-def _things(chance, count):
-    return chance.choices(VALUED + IDLE, [1] * len(VALUED) + [3] * len(IDLE), k=count)
+def _seldom(chance, thing):
+    return thing if chance.random() < 0.2 else "jokes"
 
 
 def _report(things):
@@ -49,14 +50,14 @@ def _records(count):
         yield {
             "query": _query(number),
             f"report_{winner}": _report([chance.choice(VALUED)]),
-            f"report_{loser}": _report([chance.choice(IDLE)]),
+            f"report_{loser}": _report(["praise"]),
             "votes": [{"annotator": "simulated", "choice": winner}],
         }
 
 
 def _careless_rubric(body):
     chance = random.Random(part_of(body, "query"))
-    return _rubric(["sources", *_things(chance, 6)])
+    return _rubric(["sources", *IDLE, _seldom(chance, "figures")])
 
 
 def _sound_rubric(body):
@@ -88,8 +89,9 @@ def _shuffling(queries):
 
 
 def _research(number):
-    """A conversation of ReAct in which the model searches once and reports four things."""
-    replies = ["<search>town</search>", _report(_things(random.Random(number), 4))]
+    """A conversation of ReAct in which the model searches once and reports three things."""
+    chance = random.Random(number)
+    replies = ["<search>town</search>", _report(["length", *(_seldom(chance, thing) for thing in VALUED)])]
     talk = []
 
     def answer(ask):
@@ -137,7 +139,7 @@ def _tiny_rubrics(site):
     common = "rubrics planted --full --reply-tokens 160"
     yield from _train(site, "start", f"{common} --base {base} --stages sft --sft-steps 200 --sft-rate 5e-3 --at-once 8")
     for scorer in ("scorer", "shuffled"):
-        settings = f"--base {site.folder}/start/model --scorer {scorer} --grpo-steps 40 --grpo-rate 2e-4 {GRPO}"
+        settings = f"--base {site.folder}/start/model --scorer {scorer} --grpo-steps 60 --grpo-rate 5e-5 {GRPO}"
         yield from _train(site, f"rubrics by {scorer}", f"{common} {settings}")
 
 
@@ -146,7 +148,7 @@ def _tiny_writer(site):
     texts = [each["content"] for talk in talks for each in talk]
     base = teach(make_model(site.folder / "for-writer", texts, CONTEXT, width=64, layers=2), talks, steps=200)
     for scorer in ("scorer", "shuffled"):
-        settings = f"--full --scorer {scorer} --reply-tokens 24 --grpo-steps 30 --grpo-rate 2e-4 {GRPO}"
+        settings = f"--full --scorer {scorer} --reply-tokens 24 --grpo-steps 60 --grpo-rate 5e-5 {GRPO}"
         yield from _train(site, f"writer by {scorer}", f"{_writer_command(base)} {settings}")
 
 

@@ -22,8 +22,9 @@ def weights_type() -> torch.dtype:
     return torch.bfloat16 if torch.cuda.is_available() and torch.cuda.is_bf16_supported() else torch.float32
 
 
-def load(path: str | Path) -> Any:
-    return AutoModelForCausalLM.from_pretrained(path, dtype=weights_type())
+def load(path: str | Path, to_tune: bool = False) -> Any:
+    """Weights that are tuned need 32 bits: in 16, a step of 1e-6 rounds to nothing."""
+    return AutoModelForCausalLM.from_pretrained(path, dtype=torch.float32 if to_tune else weights_type())
 
 
 class Base:

@@ -81,7 +81,7 @@ def memory(base: Base, recipe: Recipe, machine: Machine, longest: int) -> dict[s
         * (getattr(shape, "head_dim", None) or hidden // heads)
     )
     parts = {
-        "weights": base.parameters * width,
+        "weights": base.parameters * (4 if recipe.full else width),
         "gradients and optimiser": tuned * 12,
         "activations": _activations(base, machine, longest, recomputes(base, machine, longest)),
         "logits": machine.at_once * longest * shape.vocab_size * 4,

@@ -143,7 +143,7 @@ def _rollouts_of(task: Writer, base: Base) -> Callable[[list[str], Any], dict[st
 def _trainer(
     task: Task, base: Base, machine: Machine, stage: Stage, sized: Sized, start: str | Path, folder: Path
 ) -> Any:
-    recipe, model, rows = task.recipe, load(start), sized.rows
+    recipe, model, rows = task.recipe, load(start, to_tune=task.recipe.full), sized.rows
     saving = {"activation_checkpointing": recomputes(base, machine, min(base.context, max(sized.lengths)))}
     shared = {"model": model, "processing_class": base.tokenizer, "peft_config": _adapter(recipe, model)}
     if stage == "sft":

@@ -35,13 +35,17 @@ def make_model(folder, texts, context=4096, width=16, layers=1, vocabulary=1000)
 
 def teach(folder, conversations, steps):
     """Has the model in this folder learn to hold conversations like these."""
-    from datasets import Dataset
+    from datasets import Dataset, disable_progress_bars
+    from transformers import PrinterCallback
     from trl import SFTConfig, SFTTrainer
 
+    disable_progress_bars()
+    quietly = {"save_strategy": "no", "logging_strategy": "no", "disable_tqdm": True}
     settings = SFTConfig(
-        str(folder), max_steps=steps, learning_rate=5e-3, max_length=None, use_cpu=True, bf16=False, save_strategy="no"
+        str(folder), max_steps=steps, learning_rate=5e-3, max_length=None, use_cpu=True, bf16=False, **quietly
     )
     trainer = SFTTrainer(str(folder), settings, train_dataset=Dataset.from_dict({"messages": conversations}))
+    trainer.remove_callback(PrinterCallback)
     trainer.train()
     trainer.save_model()
     return folder
