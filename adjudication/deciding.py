@@ -1,6 +1,6 @@
 """From a pair's votes and rulings to its label and the votes that it still wants. No database, no clock."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
@@ -48,8 +48,7 @@ class Decree(NamedTuple):
     counted: int = 0
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(NamedTuple):
     ballots: Sequence[Ballot] = ()
     decrees: Sequence[Decree] = ()
     leased: int = 0
@@ -91,13 +90,24 @@ class Outcome:
 _ON_THE_TALLY = [each.name for each in fields(Outcome) if each.name not in ("exclusions", "in_agreement")]
 
 
+_TIES = {"both_good": "tie", "both_bad": "tie"}
+
+
 def as_tallied(verdict: str) -> str:
-    return "tie" if verdict.startswith("both_") else verdict
+    return _TIES.get(verdict, verdict)
 
 
 def majority(choices: Sequence[str]) -> str:
-    top, count = Counter(choices).most_common(1)[0] if choices else ("", 0)
-    return top if count * 2 > len(choices) else ""
+    middle = sorted(choices)[len(choices) // 2] if choices else ""  # More than half, once sorted, cover the middle.
+    return middle if choices.count(middle) * 2 > len(choices) else ""
+
+
+def _by_dimension(counted: Sequence[Ballot]) -> dict[str, str]:
+    given: defaultdict[str, list[str]] = defaultdict(list)
+    for ballot in counted:
+        for key, verdict in ballot.dimensions.items():
+            given[key].append(_TIES.get(verdict, verdict))
+    return {key: most for key, verdicts in given.items() if (most := majority(verdicts))}
 
 
 class _Rules:
@@ -119,14 +129,14 @@ class _Rules:
     def wants(self, counted: Sequence[Ballot]) -> int:
         """How many more votes can be asked for at once, none of which could turn out to be needless."""
         room = self.quota - len(counted)
-        top = max(Counter(ballot.choice for ballot in counted).values(), default=0)
         if self.stopping == "confident":
             return int(room > 0 and self.weighed(counted)[1] < self.protocol.target_confidence)
+        if room > 0 and self.stopping != "settled":
+            return room
+        top = max(map([ballot.choice for ballot in counted].count, ("a", "b", "tie")))
         if room > 0:
             short = self.quota // 2 + 1 - top
-            if self.stopping == "settled":
-                return short if 0 < short <= room else 0
-            return room
+            return short if 0 < short <= room else 0
         unsure = top < len(counted) and any(ballot.confidence == "low" for ballot in counted)
         could_decide = (top + 1) * 2 > len(counted) + 1
         return int(self.protocol.extra_vote and not self.pilot and room == 0 and unsure and could_decide)
@@ -156,9 +166,7 @@ def decide(protocol: Protocol, case: Case) -> Outcome:
     counted = _count(rules, case, outcome)
     choices = [ballot.choice for ballot in counted]
     outcome.votes_a, outcome.votes_b, outcome.votes_tie = map(choices.count, ("a", "b", "tie"))
-    for key in dict.fromkeys(key for ballot in counted for key in ballot.dimensions):
-        if verdict := majority([as_tallied(ballot.dimensions[key]) for ballot in counted if key in ballot.dimensions]):
-            outcome.dimensions[key] = verdict
+    outcome.dimensions = _by_dimension(counted)
 
     passed_over = (Action.DISMISS,) if case.gold else (Action.DISMISS, Action.GOLD)
     last = next((decree for decree in reversed(case.decrees) if decree.action not in passed_over), Decree(""))

@@ -1,7 +1,7 @@
 """Bringing tallies and their votes' status in line with the facts. Everything that changes a label ends here."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import orjson
 from django.db.models import QuerySet
@@ -9,27 +9,29 @@ from django.db.models import QuerySet
 from adjudication.deciding import Ballot, Case, Decree, Outcome, decide
 from adjudication.models import Flag, Ruling, Vote
 from pairmark import db, rows
+from pairmark.chunks import in_chunks
 from studies.events import Code, record
 from studies.models import Pair, Study, Tally
 from studies.models.tally import OUT_OF_PLAY
-from studies.tallies import in_chunks, next_turn
+from studies.protocol import Protocol
+from studies.tallies import next_turn
 
 _VOTES = """
     SELECT v.tally_id, v.excluded_because, v.in_agreement, v.id, v.choice, v.purpose, v.original, v.confidence,
         v.too_fast, v.late, v.doubted, v.reliability, v.full_count, v.stepped_in, v.member_id, m.withdrew,
-        v.dimensions
+        {dimensions}
     FROM adjudication_vote v JOIN studies_member m ON m.id = v.member_id LEFT JOIN studies_batch b ON b.id = v.batch_id
-    WHERE v.tally_id IN ({}) AND (b.id IS NULL OR b.published)
+    WHERE v.tally_id IN ({marks}) AND (b.id IS NULL OR b.published)
 """
 _PROMOTED = "SELECT id, gold FROM studies_pair WHERE gold_origin = %s AND id IN ({})"
 Status = dict[int, tuple[str, bool]]
 
 
-def load_cases(tallies: Sequence[Tally]) -> tuple[list[Case], Status]:
+def _load_cases(tallies: Sequence[Tally], with_dimensions: bool = True) -> tuple[list[Case], Status]:
     """The facts of each tally, and the status that its votes are stored with."""
     ballots: defaultdict[int, list[Ballot]] = defaultdict(list)
     stored: Status = {}
-    sql = _VOTES.format(db.marks(tallies))
+    sql = _VOTES.format(marks=db.marks(tallies), dimensions="v.dimensions" if with_dimensions else "'{}'")
     for tally_id, because, in_agreement, *facts, dimensions in db.fetch(sql, [tally.pk for tally in tallies]):
         ballots[tally_id].append(Ballot._make([*facts, orjson.loads(dimensions)]))
         stored[facts[0]] = (because, bool(in_agreement))
@@ -71,6 +73,16 @@ def load_cases(tallies: Sequence[Tally]) -> tuple[list[Case], Status]:
     return cases, stored
 
 
+def foresee(protocol: Protocol, tallies: QuerySet[Tally]) -> Iterator[tuple[Tally, Outcome]]:
+    """What would become of those that have votes, apart from their dimensions. Nothing is stored."""
+    for chunk in in_chunks(tallies):
+        if loaded := rows.load_all(Tally, chunk):
+            cases, _stored = _load_cases(loaded, with_dimensions=False)
+            for tally, case in zip(loaded, cases, strict=True):
+                if case.ballots:
+                    yield tally, decide(protocol, case)
+
+
 def settle(study: Study, tallies: Sequence[Tally], **first: int) -> None:
     """Call inside `study.writing()`, with tallies that were read inside it. `first` is set on them beforehand."""
     if not tallies:
@@ -78,7 +90,7 @@ def settle(study: Study, tallies: Sequence[Tally], **first: int) -> None:
     for tally in tallies:
         for name, value in first.items():
             setattr(tally, name, value)
-    cases, stored = load_cases(tallies)
+    cases, stored = _load_cases(tallies)
     restated: defaultdict[tuple[str, bool], list[int]] = defaultdict(list)
     news: dict[int, Code] = {}
     for tally, case in zip(tallies, cases, strict=True):
@@ -126,4 +138,4 @@ def settle_all(study: Study, tallies: QuerySet[Tally] | Iterable[int]) -> None:
     for chunk in in_chunks(chosen, 200):
         with study.writing():
             study.refresh_rules()
-            settle(study, list(Tally.objects.filter(pk__in=chunk)))
+            settle(study, rows.load_all(Tally, chunk))

@@ -8,10 +8,11 @@ from django.utils.translation import gettext as _
 from adjudication.deciding import Case, decide
 from adjudication.effects import Effect, Result
 from adjudication.models import Vote
-from adjudication.settling import load_cases, settle_all
+from adjudication.settling import foresee, settle_all
 from annotation.jobs import REBUILD, Rebuild
 from annotation.models import Assignment
 from annotation.standing import restand
+from pairmark.chunks import in_chunks
 from pairmark.errors import Stale
 from pairmark.jobs.models import Job
 from pairmark.saving import assign
@@ -22,7 +23,7 @@ from studies.guidelines import follow_protocol
 from studies.membership import team
 from studies.models import Member, Study, Tally
 from studies.protocol import Protocol
-from studies.tallies import arms_of, in_chunks
+from studies.tallies import arms_of
 
 AT_ONCE = 2000
 """Up to this many pairs are rebuilt before the reply; a larger study is left to the job."""
@@ -41,14 +42,10 @@ def preview_change(study: Study, protocol: Protocol) -> Effect:
     if _NO_BEARING_ON_LABELS.issuperset(_differences(study.protocol, protocol)):
         return Effect(labels_kept=Tally.objects.of(study).exclude(label="").count())
     effect = Effect()
-    for chunk in in_chunks(Tally.objects.of(study).exclude(turn=None)):
-        tallies = list(Tally.objects.filter(pk__in=chunk))
-        for tally, case in zip(tallies, load_cases(tallies)[0], strict=True):
-            if case.ballots:
-                outcome = decide(protocol, case)
-                counted = outcome.votes_a + outcome.votes_b + outcome.votes_tie
-                before = Result(tally.state, tally.label, tally.counted, tally.wanted)
-                effect.count(before, Result(outcome.state, outcome.label, counted, outcome.wanted))
+    for tally, outcome in foresee(protocol, Tally.objects.of(study).exclude(turn=None)):
+        counted = outcome.votes_a + outcome.votes_b + outcome.votes_tie
+        before = Result(tally.state, tally.label, tally.counted, tally.wanted)
+        effect.count(before, Result(outcome.state, outcome.label, counted, outcome.wanted))
     return effect
 
 

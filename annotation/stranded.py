@@ -15,9 +15,9 @@ from adjudication.models import Ruling
 from adjudication.rulings import is_acceptable, rule_on_each, withdraw
 from annotation.roster import Adjudicators, Voters, waiting
 from annotation.workload import votes_spent
+from pairmark.chunks import in_chunks
 from rubrics.runs import unattended
 from studies.models import Member, Review, State, Study, Tally
-from studies.tallies import in_chunks
 
 Action = Ruling.Action
 AT_ONCE = 200
@@ -92,7 +92,7 @@ def bulk_ruling(actor: Member, action: str, tally_ids: Sequence[int], public_id:
 def bulk_undo(actor: Member, public_id: str) -> Bulk:
     """Of one ruling, or of all that one bulk action made."""
     rulings = Ruling.objects.standing().filter(public_id=public_id, tally__study=actor.study)
-    chunks = in_chunks(Tally.objects.filter(pk__in=rulings.values("tally")), AT_ONCE)
+    chunks = list(in_chunks(Tally.objects.filter(pk__in=rulings.values("tally")), AT_ONCE))
     return Bulk(actor.study, chunks, lambda chunk: withdraw(actor, rulings.filter(tally__in=chunk)))
 
 

@@ -24,6 +24,7 @@ from exchange.documents.tree import DOCUMENTS, every_file, unknown_type
 from exchange.reading import BadRecord
 from exchange.uploads import Upload
 from pairmark import db
+from pairmark.chunks import in_chunks
 from pairmark.errors import UserError
 from pairmark.input_files import IMAGES, InputFile, suffix_of
 from pairmark.jobs.models import Job
@@ -31,7 +32,6 @@ from pairmark.wire.research import CorpusChange
 from studies.events import Code, record
 from studies.models import Member, Study
 from studies.models.study import study_of
-from studies.tallies import in_chunks
 
 if TYPE_CHECKING:
     from candidates.research.index import Index

@@ -1,19 +1,22 @@
 """A study's pairs and votes as arrays, without any report text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from datetime import datetime
-from functools import cache
+from functools import lru_cache
+from itertools import chain, repeat
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 import orjson
 from django.utils import timezone
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from comparisons.weights import weights_by_pair
 from dashboards.filters import Filters
 from pairmark import db
+from pairmark.chunks import in_chunks
 from studies.models import Member, Study
 
 Array = NDArray[Any]
@@ -23,16 +26,22 @@ VERDICTS = {"a": A, "b": B, "tie": TIE, "both_good": TIE, "both_bad": TIE}
 _PAIRS = """
     SELECT t.id, t.pair_id, t.query_key, t.batch_id, t.main, t.topic, t.language, t.arm, t.state, t.label, t.decided_by,
         t.review, t.votes_a, t.votes_b, t.votes_tie,
-        p.gold, p.prior, p.system_a, p.system_b, p.measures
+        p.gold, p.prior, p.system_a, p.system_b, p.measures, t.id
     FROM studies_tally t JOIN studies_pair p ON p.id = t.pair_id JOIN studies_batch b ON b.id = t.batch_id
     WHERE t.study_id = %s AND b.published AND t.id > %s AND t.id <= %s
 """
 _VOTES = """
-    SELECT v.id, v.tally_id, v.member_id, v.choice, v.choice, v.shown_left, v.purpose, v.excluded_because,
-        v.in_agreement, v.seconds, v.active_seconds, substr(CAST(v.cast_at AS TEXT), 1, 16), CAST(v.dimensions AS TEXT)
+    SELECT v.tally_id, v.member_id, v.choice, v.choice, v.shown_left, v.purpose, v.excluded_because, v.in_agreement,
+        v.seconds, v.active_seconds, substr(CAST(v.cast_at AS TEXT), 1, 16), CAST(v.dimensions AS TEXT), v.id
     FROM adjudication_vote v LEFT JOIN studies_batch b ON b.id = v.batch_id
     WHERE v.study_id = %s AND (b.id IS NULL OR b.published) AND v.id > %s AND v.id <= %s
 """
+
+
+def _narrow(values: ArrayLike) -> Array:
+    """Whole numbers from 0 up, in the smallest signed type that holds them."""
+    wide = np.asarray(values, dtype=np.int64)
+    return wide.astype(np.min_scalar_type(-int(wide.max(initial=0)) - 1))
 
 
 class Codes(dict[Any, int]):
@@ -43,13 +52,23 @@ class Codes(dict[Any, int]):
         return self[value]
 
     def encode(self, values: tuple[Any, ...]) -> Array:
-        return np.fromiter(map(self.__getitem__, values), np.int64, len(values))
+        return _narrow(np.fromiter(map(self.__getitem__, values), np.int64, len(values)))
 
 
 @dataclass
 class Table:
     def where(self, kept: Array) -> Self:
-        return type(self)(*(getattr(self, field.name)[kept] for field in fields(self)))
+        """By a mask or by positions. A column is copied only when it is first used."""
+        if kept.dtype == bool and kept.all():
+            return self
+        chosen = object.__new__(type(self))
+        chosen.__dict__["_source"] = self, kept
+        return chosen
+
+    def __getattr__(self, name: str) -> Array:
+        whole, kept = self.__dict__["_source"]
+        setattr(self, name, column := getattr(whole, name)[kept])
+        return column
 
     def __len__(self) -> int:
         return len(getattr(self, fields(self)[0].name))
@@ -83,7 +102,6 @@ class Pairs(Table):
 
 @dataclass
 class Votes(Table):
-    id: Array
     item: Array
     """A row of `Pairs`."""
     member: Array
@@ -120,7 +138,7 @@ class StudyArrays:
         return None if self.weights is None else self.weights[rows]
 
     def is_(self, column: Array, *words: str) -> Array:
-        return np.isin(column, [self.words.get(word, -1) for word in words])
+        return np.any([column == self.words.get(word, -1) for word in words], axis=0)
 
     def counted(self) -> Votes:
         return self.votes.where(self.is_(self.votes.excluded, "") & self.own)
@@ -133,14 +151,14 @@ class StudyArrays:
 
 
 def _columns(sql: str, study: Study, table: str, readers: list[Callable[[tuple[Any, ...]], Array]]) -> list[Array]:
-    def pages() -> Iterator[list[tuple[object, ...]]]:
-        first, last = db.fetch(f"SELECT min(id), max(id) FROM {table} WHERE study_id = %s", [study.pk])[0]
-        for after in range((first or 1) - 1, last or 0, 20_000):
-            yield sorted(db.fetch(sql, [study.pk, after, after + 20_000]), key=lambda row: row[0])
-
-    parts = [[read(()) for read in readers]]
-    parts += [[read(c) for read, c in zip(readers, zip(*page, strict=True), strict=True)] for page in pages() if page]
-    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+    """In the order of the ids, which the query gives after the columns that are read."""
+    columns = [[read(())] for read in readers]
+    first, last = db.fetch(f"SELECT min(id), max(id) FROM {table} WHERE study_id = %s", [study.pk])[0]
+    for after in range((first or 1) - 1, last or 0, 20_000):
+        page = sorted(db.fetch(sql, [study.pk, after, after + 20_000]), key=itemgetter(-1))
+        for parts, read, values in zip(columns, readers, zip(*page, strict=True), strict=False):
+            parts.append(read(values))
+    return [np.concatenate(columns.pop(0)) for _read in readers]  # Each one's parts are freed as it is joined.
 
 
 def _typed(kind: Any) -> Callable[[tuple[Any, ...]], Array]:
@@ -148,7 +166,7 @@ def _typed(kind: Any) -> Callable[[tuple[Any, ...]], Array]:
 
 
 def _verdicts(values: tuple[str, ...]) -> Array:
-    return np.array([VERDICTS.get(value, NONE) for value in values], dtype=np.int8)
+    return np.fromiter(map(VERDICTS.get, values, repeat(NONE)), np.int8, len(values))
 
 
 def _local_days(minutes: tuple[str, ...]) -> Array:
@@ -164,7 +182,7 @@ def load_arrays(study: Study, filters: Filters) -> StudyArrays:
     words, systems, keys = Codes({"": 0}), Codes({"": 0}), [each.key for each in study.protocol.dimensions]
     integer, flag, real, word = _typed(np.int64), _typed(bool), _typed(float), words.encode
 
-    @cache
+    @lru_cache(maxsize=50_000)
     def verdicts_in(stored: str) -> bytes:
         given = orjson.loads(stored)
         return bytes(VERDICTS.get(given.get(key), 255) for key in keys)
@@ -173,20 +191,23 @@ def load_arrays(study: Study, filters: Filters) -> StudyArrays:
         return np.frombuffer(b"".join(map(verdicts_in, values)), dtype=np.int8).reshape(-1, len(keys))
 
     def measures(values: tuple[str, ...]) -> Array:
-        return np.array(orjson.loads(f"[{','.join(values)}]"), dtype=float).reshape(-1, 2, 4)
+        return _narrow(orjson.loads(f"[{','.join(values)}]")).reshape(-1, 2, 4)
 
-    pair_readers = [integer, integer, Codes().encode, integer, flag, word, word, word, word, _verdicts, word, word]
-    pair_readers += [integer, integer, integer, _verdicts, _verdicts, systems.encode, systems.encode, measures]
-    vote_readers = [integer, integer, integer, _verdicts, _verdicts, _verdicts, word, word, flag, real, real]
+    def item(tally_ids: tuple[int, ...]) -> Array:
+        return _narrow(np.searchsorted(pairs.id, integer(tally_ids)))
+
+    pair_readers = [integer, integer, integer, _narrow, flag, word, word, word, word, _verdicts, word, word]
+    pair_readers += [_narrow, _narrow, _narrow, _verdicts, _verdicts, systems.encode, systems.encode, measures]
+    vote_readers = [item, _narrow, _verdicts, _verdicts, _verdicts, word, word, flag, real, real]
     with db.snapshot():
         pairs = Pairs(*_columns(_PAIRS, study, "studies_tally", pair_readers))
+        pairs.query = _narrow(np.unique(pairs.query, return_inverse=True)[1])
         votes = Votes(*_columns(_VOTES, study, "adjudication_vote", [*vote_readers, _local_days, dimensions]))
         members = study.members.select_related("user").in_bulk()
-        in_split = study.pairs.filter(query__split=filters.split).values_list("pk", flat=True) if filters.split else []
-        split = np.fromiter(in_split, np.int64)
+        in_split = in_chunks(study.pairs.filter(query__split=filters.split)) if filters.split else iter(())
+        split = np.fromiter(chain.from_iterable(in_split), np.int64)
         by_pair = weights_by_pair(study) if study.protocol.compares else {}
     weights = np.array([by_pair.get(pair, 1) for pair in pairs.pair.tolist()], dtype=float) if by_pair else None
-    votes.item = np.searchsorted(pairs.id, votes.item)
 
     chosen = np.ones(len(pairs), dtype=bool) if filters.batch is None else pairs.batch == filters.batch
     for column, value in ((pairs.topic, filters.topic), (pairs.language, filters.language), (pairs.arm, filters.arm)):

@@ -57,7 +57,8 @@ def export(study: Study, name: str, file_type: str = "jsonl", selection: Selecti
         names = {"names": ", ".join(FORMATS), "types": ", ".join(WRITERS)}
         raise UserError(_("The export formats are %(names)s, each as %(types)s.") % names)
 
-    teachers_named(study, selection.teachers)  # A mistake must show before the download begins.
+    if selection.teachers:
+        teachers_named(study, selection.teachers)  # A mistake must show before the download begins.
 
     def blocks() -> Iterator[bytes]:
         with finished_state(study):

@@ -11,6 +11,8 @@ from adjudication.models import Exclusion, Purpose, Vote
 from adjudication.naming import Naming
 from exchange.export_rows import DpoMessagesRow, DpoRow, KeyRow, NamedEvidence, OpenAiRow, RubricRow, VoteRow
 from judging.training import Distilled, distil
+from pairmark import db
+from pairmark.chunks import in_chunks
 from pairmark.llm.messages import Turn
 from pairmark.text import Text
 from pairmark.wire.files import PairRow
@@ -76,11 +78,9 @@ _RESULT = (
 
 
 def pages(chosen: QuerySet, size: int, *fields: str, **renamed: str) -> Iterator[list[Stored]]:
-    """The ids first: sorting whole rows would have the database hold every report at once."""
-    ids = list(chosen.order_by("pk").values_list("pk", flat=True))
     aliases = {name: F(source) for name, source in renamed.items()}
-    for at in range(0, len(ids), size):
-        page = chosen.model.objects.filter(pk__in=ids[at : at + size]).values("pk", *fields, **aliases)
+    for chunk in in_chunks(chosen, size):
+        page = chosen.model.objects.filter(pk__in=db.listed(chunk)).values("pk", *fields, **aliases)
         yield sorted(page, key=lambda row: row["pk"])
 
 

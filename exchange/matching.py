@@ -14,11 +14,11 @@ from exchange.storing.pairing import in_drawn_order, pairable, pools_on
 from exchange.storing.pairs import store_pairs
 from exchange.storing.queries import StoredQuery, Topics
 from exchange.storing.votes import VoteStore
+from pairmark.chunks import in_chunks
 from pairmark.errors import UserError
 from pairmark.wire.comparing import ComingMatchUp, Opponent
 from studies.models import Batch, MatchUp, Member, Query, Study
 from studies.narrowing import refuse_unknown
-from studies.tallies import in_chunks
 
 
 def opponents_of(study: Study, system: str) -> list[Opponent]:

@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 
 from exchange.jobs import RENAME, Renaming
 from exchange.storing.pairs import pair_digest
+from pairmark.chunks import in_chunks
 from pairmark.errors import Conflict, UserError
 from pairmark.jobs.kinds import with_trait
 from pairmark.jobs.models import Job, Run
@@ -15,7 +16,6 @@ from studies.finishing import catch_up, done_once
 from studies.jobs import Trait
 from studies.models import Batch, Member, Pair, Report, Study
 from studies.narrowing import refuse_unknown
-from studies.tallies import in_chunks
 
 LONGEST = 200
 

@@ -20,6 +20,7 @@ from exchange.models import Mention
 from exchange.storing.completing import forget_facts
 from exchange.storing.queries import Topics
 from pairmark import db
+from pairmark.chunks import in_chunks
 from pairmark.errors import Conflict
 from pairmark.jobs.models import Job
 from pairmark.saving import assign
@@ -31,7 +32,7 @@ from studies.events import Code, record
 from studies.finishing import catch_up, done_once
 from studies.models import Batch, Member, Pair, Query, Report, Role, Study, Tally
 from studies.sides import AS_IMPORTED, spelt_out
-from studies.tallies import in_chunks, steer_tallies
+from studies.tallies import steer_tallies
 
 LARGE: tuple[type[Model], ...] = (Vote, Tally, Pair, Report, Query)
 

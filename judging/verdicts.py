@@ -15,6 +15,7 @@ from django.http import Http404
 from adjudication.models import Purpose, Vote
 from judging.pairwise import Judge
 from judging.questions import ORDERS, OVERALL
+from pairmark.chunks import values_of
 from pairmark.jobs.models import Run
 from studies.models import Member, Role, Study
 from studies.sides import AS_IMPORTED, Sides
@@ -52,8 +53,8 @@ class VerdictSource:
             return
         verdicts: QuerySet[Any, Any] = self.run.verdicts.exclude(pair=None)
         if pairs is None:
-            for pair, stored in verdicts.values_list("pair", Cast("choices", TextField())).iterator(2000):
-                yield pair, _both_orders(stored)
+            for chunk in values_of(verdicts, "pair", Cast("choices", TextField())):
+                yield from ((pair, _both_orders(stored)) for pair, stored in chunk)
             return
         for pair, choices, reasons in verdicts.filter(pair__in=pairs).values_list("pair", "choices", "reasons"):
             yield pair, [Answer(sides.left, *given) for sides, *given in zip(ORDERS, choices, reasons, strict=True)]

@@ -9,8 +9,10 @@ from contextlib import closing, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import orjson
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.models.expressions import RawSQL
 from filelock import FileLock
 
 from pairmark import ids
@@ -180,9 +182,17 @@ def execute(sql: str, params: Sequence[object] = ()) -> int:
     return _run(sql, params).rowcount
 
 
+def listed(row_ids: Sequence[int]) -> RawSQL:
+    """For an `__in` lookup. The ORM takes longer over each id of a plain list than the database takes over its row."""
+    if on_sqlite():
+        return RawSQL("SELECT value FROM json_each(%s)", [orjson.dumps(row_ids).decode()])
+    return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, row_ids)) + "}"])
+
+
 def delete_rows(table: str, row_ids: Sequence[int]) -> None:
     """Without the ORM's collector, which would load each row. Nothing may refer to them any more."""
-    execute(f"DELETE FROM {table} WHERE id IN ({marks(row_ids)})", row_ids)
+    among = listed(row_ids)
+    execute(f"DELETE FROM {table} WHERE id IN ({among.sql})", among.params)
 
 
 def fetch(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:

@@ -1,4 +1,4 @@
-"""Reading and writing whole rows by key, for the annotator's cycle and for imports.
+"""Reading and writing whole rows by key, for the annotator's cycle and for bulk work such as imports and recounts.
 
 The ORM spends about ten times longer compiling such a query than the database spends running it. These functions
 build their SQL from a model's fields instead. Anything less plain, and anything off those two paths, uses the ORM.
@@ -15,7 +15,7 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.db import DEFAULT_DB_ALIAS, connection, models
 from django.db.models.base import ModelState
 
-from pairmark.db import execute, fetch, on_sqlite
+from pairmark.db import execute, fetch, listed, on_sqlite
 from pairmark.fields import JSONField
 
 
@@ -64,6 +64,14 @@ def _reader(
     return f"SELECT {', '.join(columns)} FROM {tables} WHERE {where}", parts, steps
 
 
+def _converted(stored: Sequence[object], steps: list[tuple[int, Callable[[object], object]]]) -> list[object]:
+    values = list(stored)
+    for at, convert in steps:
+        if values[at] is not None:
+            values[at] = convert(values[at])
+    return values
+
+
 def _read(
     model: type[models.Model], along: str, condition: str, equal: dict[str, object]
 ) -> list[tuple[_Part, object]]:
@@ -71,10 +79,7 @@ def _read(
     found = fetch(sql, list(equal.values()))
     if not found:
         return []
-    values = list(found[0])
-    for at, convert in steps:
-        if values[at] is not None:
-            values[at] = convert(values[at])
+    values = _converted(found[0], steps)
     return [(part, dict(zip(part.names, values[part.start :], strict=False))) for part in parts]
 
 
@@ -86,6 +91,14 @@ def find[Row: models.Model](model: type[Row], condition: str = "", along: str = 
     return _filled(_read(model, along, condition, equal), None)
 
 
+def _blank[Row: models.Model](model: type[Row]) -> Row:
+    """As unpickling makes one. The constructor takes longer than the query."""
+    row = model.__new__(model)
+    row._state = ModelState()
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return row
+
+
 def _filled(read: list[tuple[_Part, Any]], first: models.Model | None) -> Any:
     """Instances that are already loaded are refreshed in place."""
     made: list[Any] = []
@@ -95,10 +108,7 @@ def _filled(read: list[tuple[_Part, Any]], first: models.Model | None) -> Any:
         if values["id"] is None:
             row = None
         elif row is None or row.pk != values["id"]:
-            # As unpickling makes one. The constructor takes longer than the query.
-            row = part.model.__new__(part.model)
-            row._state = ModelState()
-            row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+            row = _blank(part.model)
         if row:
             vars(row).update(values)
         made.append(row)
@@ -111,6 +121,16 @@ def load[Row: models.Model](model: type[Row], pk: int, along: str = "") -> Row:
     if row is None:
         raise ObjectDoesNotExist(f"{model.__name__} {pk}")
     return row
+
+
+def load_all[Row: models.Model](model: type[Row], row_ids: Sequence[int]) -> list[Row]:
+    """Those that still exist."""
+    among, loaded = listed(row_ids), []
+    sql, (part,), steps = _reader(model, "", (), f"t0.id IN ({among.sql})")
+    for stored in fetch(sql, among.params):
+        loaded.append(row := _blank(model))
+        vars(row).update(zip(part.names, _converted(stored, steps), strict=True))
+    return loaded
 
 
 def reload(row: models.Model, along: str = "") -> None:

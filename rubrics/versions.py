@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 
 from pairmark import db, rows
+from pairmark.chunks import in_chunks
 from pairmark.errors import UserError
 from pairmark.jobs.models import Job
 from pairmark.jobs.queue import LOCK, WAITING
@@ -15,7 +17,7 @@ from rubrics.models import Rubric
 from rubrics.subjects import Subject
 from studies.models import Pair, Query, Study, Tally
 from studies.protocol import STORED_ARMS
-from studies.tallies import in_chunks, requeued
+from studies.tallies import requeued
 
 
 def jobs_of(study: Study) -> QuerySet[Job]:
@@ -122,7 +124,7 @@ def has_rubric(arm: str, **conditions: object) -> Q:
 
 def refresh_readiness(study: Study, tallies: QuerySet[Tally]) -> None:
     """After an import or a change of protocol: see which of these pairs have the rubric that they now need."""
-    for chunk in in_chunks(tallies):
+    for chunk in map(db.listed, in_chunks(tallies, 2000)):
         with study.writing():
             study.refresh_rules()
             for arm in {kind or study.protocol.rubric for kind in _arms_among(chunk)}:
@@ -133,5 +135,5 @@ def refresh_readiness(study: Study, tallies: QuerySet[Tally]) -> None:
     Study.objects.filter(pk=study.pk).update(rubrics_due=True)
 
 
-def _arms_among(chunk: list[int]) -> Iterable[str]:
+def _arms_among(chunk: RawSQL) -> Iterable[str]:
     return Tally.objects.filter(pk__in=chunk).values_list("arm", flat=True).distinct()

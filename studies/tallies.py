@@ -7,6 +7,7 @@ from django.db.models import BigIntegerField, Case, F, QuerySet, Value, When
 from django.db.models.expressions import Combinable
 
 from pairmark import ids
+from pairmark.chunks import in_chunks
 from studies.models import Batch, State, Study, Tally
 from studies.protocol import STORED_ARMS, Protocol
 
@@ -68,9 +69,3 @@ def steer_tallies(batch: Batch, tallies: QuerySet[Tally]) -> None:
     for chunk in in_chunks(tallies.filter(pilot_votes=0)):
         with batch.study.writing():
             Tally.objects.filter(pk__in=chunk).update(rank=F("order_draw") + tier_of(batch))
-
-
-def in_chunks(chosen: Any, size: int = 500) -> list[list[int]]:
-    """The ids of a queryset, in groups small enough to write without holding up a vote."""
-    found = list(chosen.order_by("pk").values_list("pk", flat=True))
-    return [found[at : at + size] for at in range(0, len(found), size)]

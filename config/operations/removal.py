@@ -3,7 +3,7 @@
 import shutil
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import SET_NULL, ForeignObjectRel, QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.models import Assignment
@@ -11,8 +11,10 @@ from candidates.models import StoredPassage
 from config.operations.jobs import DELETE_STUDY, SERVER
 from exchange.models import Mention, Release
 from exchange.releases import tidy_releases
-from pairmark import ids
+from judging.models import Score, Verdict
+from pairmark import db, ids
 from pairmark.accounts.models import Link, User
+from pairmark.chunks import in_chunks
 from pairmark.errors import UserError
 from pairmark.jobs.models import Job, Run
 from pairmark.jobs.queue import cancel_run
@@ -20,7 +22,6 @@ from pairmark.llm.models import Call
 from pairmark.saving import assign
 from studies import attachments, preparing
 from studies.models import Report, Study
-from studies.tallies import in_chunks
 
 
 def request_deletion(study: Study, confirmation: str) -> Job:
@@ -45,8 +46,22 @@ def deletion_job(job: Job) -> None:
         _delete_rows(study)
 
 
+def _delete_all(study: Study, chosen: QuerySet) -> None:
+    """In short transactions, so that other studies' votes go on. The ORM's collector would load each row."""
+    model = chosen.model
+    links = [each for each in model._meta.get_fields(include_hidden=True) if isinstance(each, ForeignObjectRel)]
+    for chunk in in_chunks(chosen, 200 if model is Report else 2000):
+        with study.writing():
+            for link in links:
+                attached = link.field.model._base_manager.filter(**{f"{link.field.name}__in": db.listed(chunk)})
+                if link.on_delete is SET_NULL:
+                    attached.update(**{link.field.name: None})
+                else:
+                    attached.delete()
+            db.delete_rows(model._meta.db_table, chunk)
+
+
 def _delete_rows(study: Study) -> None:
-    """In short transactions, so that other studies' votes go on."""
     owned: list[QuerySet] = [
         Job.objects.filter(scope=study.scope),
         Assignment.objects.filter(member__study=study),
@@ -54,6 +69,8 @@ def _delete_rows(study: Study) -> None:
         StoredPassage.objects.filter(document__study=study),
         study.searches.all(),
         study.events.all(),
+        Verdict.objects.filter(run__scope=study.scope),
+        Score.objects.filter(run__scope=study.scope),
         study.votes.all(),
         study.rubrics.all(),
         study.tallies.all(),
@@ -65,10 +82,9 @@ def _delete_rows(study: Study) -> None:
         Run.objects.filter(scope=study.scope),
     ]
     with study.importing():
-        for chosen in owned:
-            for chunk in in_chunks(chosen, 200):
-                with study.writing():
-                    chosen.model.objects.filter(pk__in=chunk).only("pk").delete()
+        with db.unsynced():
+            for chosen in owned:
+                _delete_all(study, chosen)
         attachments.tidy(study)
         preparing.tidy(study)
         for upload in (settings.DATA_DIR / "uploads").glob(f"{study.pk}-*"):

@@ -1,9 +1,9 @@
 """The judges' scorecard, and the leaderboard that each judge gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import batched, combinations, compress
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from judging.pairwise import labelled
 from judging.questions import OVERALL
 from judging.verdicts import VerdictSource, sources
 from pairmark import stats
+from pairmark.chunks import values_of
 from pairmark.jobs.models import Run
 from pairmark.jobs.spending import in_money, spent
 from pairmark.text import N_
@@ -61,22 +62,38 @@ class Judged:
         return (self.said[:, :, at] == labels[:, None]).all(axis=1)
 
 
-def _load(arrays: StudyArrays, source: VerdictSource, rows: dict[int, int], dimension: str) -> Judged:
+class _Rows:
+    """Finds pairs among the main rows that pass the filters."""
+
+    def __init__(self, arrays: StudyArrays) -> None:
+        main = np.flatnonzero(arrays.chosen & arrays.pairs.main)
+        self.rows = main[np.argsort(arrays.pairs.pair[main])]
+        self.pairs = arrays.pairs.pair[self.rows]
+
+    def with_rows[Record: tuple[Any, ...]](self, records: Sequence[Record]) -> Iterator[tuple[int, Record]]:
+        """Each record begins with its pair. Those on other pairs are passed over."""
+        sought = [record[0] for record in records]
+        starts, ends = np.searchsorted(self.pairs, sought), np.searchsorted(self.pairs, sought, "right")
+        return zip(self.rows[starts[starts < ends]].tolist(), compress(records, starts < ends), strict=True)
+
+
+def _load(arrays: StudyArrays, source: VerdictSource, rows: _Rows, dimension: str) -> Judged:
     keys = [*arrays.dimensions, dimension or OVERALL]
     said, both = (
         np.full((len(arrays.pairs), 2, len(keys)), NONE, dtype=np.int8),
         np.zeros(len(arrays.pairs), dtype=bool),
     )
     trained = trained_queries([source.run] if source.run else [])
-    keys_by_pair = arrays.study.tallies.values_list("pair", "query_key") if trained else []
-    known = {pair for pair, key in keys_by_pair if key in trained}
-    for pair, answers in source.answers():
-        if (row := rows.get(pair)) is not None and pair not in known:
-            both[row] = len(answers) == 2
-            said[row] = [
-                [VERDICTS.get(each.choices.get(key, ""), NONE) if each.choices else ABSTAINS for key in keys]
-                for each in answers
-            ]
+    chunks = values_of(arrays.study.tallies.all(), "pair", "query_key") if trained else iter(())
+    known = {pair for chunk in chunks for pair, key in chunk if key in trained}
+    for some in batched(source.answers(), 5000):
+        for row, (pair, answers) in rows.with_rows(some):
+            if pair not in known:
+                both[row] = len(answers) == 2
+                said[row] = [
+                    [VERDICTS.get(each.choices.get(key, ""), NONE) if each.choices else ABSTAINS for key in keys]
+                    for each in answers
+                ]
     return Judged(source.name, said, both, source, bool(known))
 
 
@@ -91,14 +108,13 @@ def _ensembles(members: list[Judged]) -> list[Judged]:
     return found
 
 
-def _labels(arrays: StudyArrays, rows: dict[int, int], dimension: str) -> Array:
+def _labels(arrays: StudyArrays, rows: _Rows, dimension: str) -> Array:
     """By row and dimension, with overall last."""
     labels = np.full((len(arrays.pairs), len(arrays.dimensions) + 1), NONE, dtype=np.int8)
-    decided = labelled(arrays.study)
-    for pair, label, others in decided.values_list("pair", "label", "dimensions").iterator(2000):
-        if pair in rows:
+    for chunk in values_of(labelled(arrays.study), "pair", "label", "dimensions"):
+        for row, (_pair, label, others) in rows.with_rows(chunk):
             given = [*map(others.get, arrays.dimensions), others.get(dimension) if dimension else label]
-            labels[rows[pair]] = [VERDICTS.get(each, NONE) for each in given]
+            labels[row] = [VERDICTS.get(each, NONE) for each in given]
     return labels
 
 
@@ -184,7 +200,7 @@ def compare(records: dict[str, tuple[Array, Array]], clusters: Array) -> list[di
 def _people(arrays: StudyArrays, labels: Array) -> dict[str, stats.Estimate]:
     """For scale: each counted vote against the majority of the other votes on its pair."""
     votes = arrays.counted()
-    others = table(arrays, arrays.votes.where(arrays.is_(arrays.votes.excluded, "")))[votes.item]
+    others = table(arrays, arrays.votes.where(arrays.is_(arrays.votes.excluded, ""))).astype(np.int32)[votes.item]
     others[np.arange(len(votes)), votes.choice] -= 1
     clear = 2 * others.max(axis=1, initial=0) > others.sum(axis=1)
     longer = _longer(arrays)
@@ -226,12 +242,10 @@ def _leaderboard(arrays: StudyArrays, judge: Judged, labels: Array) -> dict[str,
 
 
 def figures(arrays: StudyArrays, dimension: str, ensemble: str) -> dict[str, object]:
-    found = sources(arrays.study)
-    main = np.flatnonzero(arrays.chosen & arrays.pairs.main) if found else np.zeros(0, dtype=int)
-    rows = dict(zip(arrays.pairs.pair[main].tolist(), main.tolist(), strict=True))
-    judges = [_load(arrays, source, rows, dimension) for source in found]
-    if not judges:
+    if not (found := sources(arrays.study)):
         return {"judges": [], "ensembles": [], "judge_comparisons": [], "people": None, "judge_leaderboards": []}
+    rows = _Rows(arrays)
+    judges = [_load(arrays, source, rows, dimension) for source in found]
     labels, wanted = _labels(arrays, rows, dimension), [name.strip() for name in ensemble.split(",") if name.strip()]
     wanted = wanted or [each.name for each in judges if 2 * each.answered.sum() > each.seen.sum()]
     members = [each for each in judges if each.seen.any() and each.name in wanted]

@@ -1,32 +1,48 @@
+from functools import partial
+
 import numpy as np
 
-from dashboards.study_arrays import NONE, Array, StudyArrays
+from dashboards.study_arrays import NONE, Array, StudyArrays, Votes
 from pairmark import stats
+from pairmark.stats.ranking import Rating
 
 MOST_RATED = 200
 MOST_IN_MATRICES = 30
 _SCORE = np.array([1, 0, 0.5])
 
 
+def _style_differences(measures: Array) -> Array:
+    """Length, then headings, bold spans and list items for each character of it, as relative differences."""
+    style = measures.astype(float)
+    style[:, :, 1:] /= np.maximum(style[:, :, :1], 1)
+    return (style[:, 0] - style[:, 1]) / np.maximum(style.sum(axis=1), 1e-12)
+
+
+def _ratings(arrays: StudyArrays, votes: Votes, rated: Array, names: list[str]) -> tuple[list[Rating], list[Rating]]:
+    """Plain, and with style controlled for. A pair's votes make one row, which gives the same fit in less memory."""
+    repeats = np.bincount(votes.item, minlength=len(arrays.pairs))
+    pairs, weights = arrays.pairs.where(voted := repeats > 0), arrays.weights_of(voted)
+    score = np.bincount(votes.item, _SCORE[votes.choice], len(voted))[voted] / (repeats := repeats[voted])
+    a, b = np.searchsorted(rated, pairs.system_a), np.searchsorted(rated, pairs.system_b)
+    evened = None if weights is None else weights / repeats
+    fit = partial(stats.bradley_terry, names, a, b, score, pairs.query, weights=evened, repeats=repeats)
+    return fit(), fit(controls=_style_differences(pairs.measures))
+
+
 def figures(arrays: StudyArrays) -> dict[str, object]:
     pairs, names, votes = arrays.pairs, list(arrays.systems), arrays.counted()
     a, b = pairs.system_a[votes.item], pairs.system_b[votes.item]
-    played = np.bincount(np.concatenate([a, b]), minlength=len(names))
+    played = np.bincount(a, minlength=len(names)) + np.bincount(b, minlength=len(names))
     played[0] = 0  # Reports with no system named.
     rated = np.sort([system for system in np.argsort(-played)[:MOST_RATED] if played[system]]).astype(np.int64)
     unrated = sorted(names[system] for system in np.setdiff1d(np.flatnonzero(played), rated))
     kept = np.isin(a, rated) & np.isin(b, rated) & (a != b)
-    votes, a, b = votes.where(kept), np.searchsorted(rated, a[kept]), np.searchsorted(rated, b[kept])
-    names, clusters, score = [names[system] for system in rated], arrays.clusters(votes), _SCORE[votes.choice]
-
-    # Length, then headings, bold spans and list items for each character of it, as relative differences.
-    style = pairs.measures[votes.item]
-    style[:, :, 1:] /= np.maximum(style[:, :, :1], 1)
-    controls = (style[:, 0] - style[:, 1]) / np.maximum(style.sum(axis=1), 1e-12)
+    votes, names = votes.where(kept), [names[system] for system in rated]
+    plain, controlled = _ratings(arrays, votes, rated, names)
+    a, b, clusters = np.searchsorted(rated, a[kept]), np.searchsorted(rated, b[kept]), arrays.clusters(votes)
     weights = arrays.weights_of(votes.item)
     if weights is not None:
         weights = weights / np.bincount(votes.item)[votes.item]  # Repeats go to close match-ups too.
-    plain = stats.bradley_terry(names, a, b, score, clusters, weights=weights)
 
     def win_rate(system: int, among: Array, verdicts: Array) -> stats.Estimate:
         among = among[verdicts[among] != NONE]
@@ -34,6 +50,8 @@ def figures(arrays: StudyArrays) -> dict[str, object]:
         return stats.proportion(np.where(a[among] == system, won, 1 - won), clusters[among], weight)
 
     shown = [names.index(rating.system) for rating in plain[:MOST_IN_MATRICES]]
+    columns = [*zip(arrays.dimensions, votes.dimensions.T, strict=True), ("overall", votes.choice)]
+    judged = {key: verdicts for key, verdicts in columns if (verdicts != NONE).any()}
     head_to_head, by_dimension = [], []
     for system in shown:
         theirs = np.flatnonzero((a == system) | (b == system))
@@ -45,12 +63,11 @@ def figures(arrays: StudyArrays) -> dict[str, object]:
         ]
         by_dimension += [
             {"system": names[system], "dimension": key, "win_rate": win_rate(system, theirs, verdicts)}
-            for key, verdicts in [*zip(arrays.dimensions, votes.dimensions.T, strict=True), ("overall", votes.choice)]
-            if (verdicts != NONE).any()
+            for key, verdicts in judged.items()
         ]
     return {
         "leaderboard": plain,
-        "leaderboard_controlled": stats.bradley_terry(names, a, b, score, clusters, controls, weights),
+        "leaderboard_controlled": controlled,
         "systems_left_out": unrated,
         "head_to_head": head_to_head,
         "win_rates": by_dimension,

@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 from exchange.models import Mention
 from exchange.storing.draft import DraftBatch
 from exchange.storing.queries import FACTS, Topics, folded, query_digest, routing_language
+from pairmark.chunks import in_chunks
 from pairmark.saving import assign
 from pairmark.text import language_code
 from studies.models import Batch, Query, Study, Tally
-from studies.tallies import in_chunks
 
 _BLANK: dict[str, object] = {"topic": "", "language": "", "context": []}
 

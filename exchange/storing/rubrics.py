@@ -12,6 +12,7 @@ from exchange.records import QUERY_NAMES, Label, QueryRecord, in_plain_words, ow
 from exchange.rubric_layouts import rubric_content
 from exchange.storing.draft import DraftBatch
 from exchange.storing.queries import query_key
+from pairmark.chunks import in_chunks
 from rubrics.content import Context, Weighted, kind_of
 from rubrics.cues import CueCount, check_cues
 from rubrics.models import STAGED, Rubric
@@ -20,7 +21,6 @@ from rubrics.subjects import Subject
 from rubrics.versions import make_current
 from studies.display import rendered_pair, with_text
 from studies.models import Batch, Member, Query, Study
-from studies.tallies import in_chunks
 
 _label = TypeAdapter(Label).validate_python
 

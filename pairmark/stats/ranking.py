@@ -40,17 +40,20 @@ def bradley_terry(
     clusters: ArrayLike | None = None,
     controls: ArrayLike | None = None,
     weights: ArrayLike | None = None,
+    repeats: ArrayLike | None = None,
 ) -> list[Rating]:
     """Best first. Each vote has two positions in `systems`, and the first one's score: 1, 0, or 0.5 for a tie.
 
-    `controls` has a row per vote of differences, first less second, whose effect is fitted and left out.
+    `controls` has a row per vote of differences, first less second, whose effect is fitted and left out. With
+    `repeats`, each row stands for that many votes that differ only in their scores, and has their mean score.
     """
     i, j, won = np.asarray(first, dtype=np.int64), np.asarray(second, dtype=np.int64), np.asarray(score, dtype=float)
     groups = np.arange(len(i)) if clusters is None else np.asarray(clusters)
     extra = np.zeros((len(i), 0)) if controls is None else np.asarray(controls, dtype=float)
-    k, real, counts_for = len(systems), i != j, scaled(weights, len(i))
+    k, real, times = len(systems), i != j, np.ones(len(i)) if repeats is None else np.asarray(repeats)
+    counts_for = scaled(scaled(weights, len(i)) * times, len(i)) * times.sum() / max(1, len(i))
     points = (_cross(i[real], j[real], won[real], k) + _cross(j[real], i[real], 1 - won[real], k)).reshape(k, k)
-    played = np.bincount(np.concatenate([i[real], j[real]]), minlength=k)
+    played = _played(i[real], j[real], times[real], k)
     reach = (points > 0) | np.eye(k, dtype=bool)
     for _step in range(k.bit_length()):
         reach = (reach.astype(np.float32) @ reach.astype(np.float32)) > 0
@@ -62,7 +65,8 @@ def bradley_terry(
         place[list(members)] = range(len(members))
         inside = real & (place[i] >= 0) & (place[j] >= 0)
         names = [systems[member] for member in members]
-        votes = (each[inside] for each in (place[i], place[j], won, groups, extra, counts_for))
+        rows = slice(None) if inside.all() else inside  # A slice copies nothing.
+        votes = [each[rows] for each in (place[i], place[j], won, groups, extra, counts_for, times)]
         rated += _rate(names, number, *votes)
     unbeaten: list[Rating] = []
     others: list[Rating] = []
@@ -78,11 +82,23 @@ def _cross(rows: Ints, columns: Ints, weights: Floats, width: int, height: int |
     return np.bincount(rows * width + columns, weights, minlength=(height or width) * width).astype(float)
 
 
+def _played(i: Ints, j: Ints, times: Floats, k: int) -> Floats:
+    return np.bincount(i, times, k).astype(float) + np.bincount(j, times, k)
+
+
 def _rate(
-    names: list[str], group: int, i: Ints, j: Ints, won: Floats, clusters: Ints, extra: Floats, counts_for: Floats
+    names: list[str],
+    group: int,
+    i: Ints,
+    j: Ints,
+    won: Floats,
+    clusters: Ints,
+    extra: Floats,
+    counts_for: Floats,
+    times: Floats,
 ) -> list[Rating]:
     k = len(names)
-    spread = np.sqrt((extra**2).mean(axis=0))
+    spread = np.sqrt(times @ extra**2 / times.sum())
     extra = extra[:, spread > 0] / spread[spread > 0]
 
     def by_system(weights: Floats) -> Floats:
@@ -106,7 +122,7 @@ def _rate(
         if np.abs(step).max() < 1e-8:
             break
 
-    values, played = 1000 + SCALE * theta[:k], np.bincount(np.concatenate([i, j]), minlength=k)
+    values, played = 1000 + SCALE * theta[:k], _played(i, j, times, k)
     labels = np.unique(clusters, return_inverse=True)[1]
     labels = labels if labels.max() else np.arange(len(i))
     count = int(labels.max()) + 1

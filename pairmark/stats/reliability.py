@@ -19,14 +19,14 @@ def reliabilities(items: ArrayLike, raters: ArrayLike, labels: ArrayLike, known:
 
     The interval is Wilson's on the expected number right, so it leaves out the doubt about the items' true labels.
     """
-    item, rater, label, truth = (np.asarray(each, dtype=np.int64) for each in (items, raters, labels, known))
+    item, rater, label, truth = map(np.asarray, (items, raters, labels, known))
     found = {int(each): Estimate.undefined(NOTHING_TO_COMPARE) for each in np.unique(rater)}
     usable = (np.bincount(item)[item] >= 2) | (truth >= 0) if len(item) else np.zeros(0, dtype=bool)
     if not usable.any():
         return found
     item, rater, label, truth = item[usable], rater[usable], label[usable], truth[usable]
     kinds, votes = max(2, int(label.max()) + 1), np.bincount(rater)
-    cell, size = item * kinds + label, (int(item.max()) + 1) * kinds
+    cell, size = item.astype(np.int64) * kinds + label, (int(item.max()) + 1) * kinds
     accuracy = np.full(len(votes), 0.75)
     for _step in range(30):
         weight = np.log(accuracy * (kinds - 1) / (1 - accuracy))[rater]

@@ -60,3 +60,15 @@ def test_a_control_that_hardly_varies_does_not_undo_the_clustering():
     rare = ((queries == 0) * 1.0)[:, None]
     plain, controlled = (bradley_terry("xy", first, second, score, queries, each)[0].rating for each in (None, rare))
     assert controlled.high - controlled.low == pytest.approx(plain.high - plain.low, rel=0.05)
+
+
+def test_repeated_votes_in_one_row_give_the_same_ratings_and_intervals():
+    chance = np.random.default_rng(0)
+    first, repeats, controls = chance.integers(0, 3, 60), chance.integers(1, 5, 60), chance.normal(size=(60, 2))
+    second, clusters, weights = (first + 1) % 3, np.arange(60) // 2, chance.uniform(1, 3, 60)
+    row = np.repeat(np.arange(60), repeats)
+    score = chance.choice([0, 0.5, 1], len(row))
+    apart = stats.bradley_terry("xyz", first[row], second[row], score, clusters[row], controls[row], weights[row])
+    means = np.bincount(row, score) / repeats
+    joined = stats.bradley_terry("xyz", first, second, means, clusters, controls, weights, repeats)
+    assert [each.rating.as_dict() for each in joined] == [pytest.approx(each.rating.as_dict()) for each in apart]

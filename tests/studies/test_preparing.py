@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+from config.operations.removal import request_deletion
+from exchange.undoing import undo_batch
+from studies import display
+from tests.support.studies import Person, import_records, make_study, pair_record, run_all_jobs
+
+pytestmark = pytest.mark.django_db
+LONG = "Alpha opens with a give-away.\n\n" + "A paragraph of little interest.\n\n" * 1000
+
+
+@pytest.fixture
+def study(settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    import_records(study := make_study(0), [pair_record(1, report_a=LONG)])
+    run_all_jobs()
+    return study
+
+
+@pytest.fixture
+def kept(tmp_path):
+    return lambda: list(tmp_path.glob("renderings/*/*"))
+
+
+def test_a_long_report_is_rendered_before_anyone_asks_and_that_reserves_nothing(study, kept, monkeypatch):
+    assert len(kept()) == 1 and study.tallies.get().leased == 0
+    rendered, render = [], display.render_report
+    monkeypatch.setattr(display, "render_report", lambda text, *how: rendered.append(text) or render(text, *how))
+    assert "opens with a give-away" in json.dumps(Person(study, "ann").next())
+    assert LONG.strip() not in map(str.strip, rendered) and rendered
+
+
+def test_a_new_mask_applies_at_once_and_the_old_rendering_goes(study, kept):
+    Person(study, "own", "owner").post("settings/blinding/", patterns="with a give-away")
+    assert "give-away" not in json.dumps(Person(study, "ann").next())
+    run_all_jobs()
+    assert ["give-away" in json.loads(each.read_text())["html"] for each in kept()] == [False]
+
+
+def test_a_damaged_rendering_is_made_again(study, kept):
+    kept()[0].write_text('{"html": "cut sh')
+    assert "opens with a give-away" in json.dumps(Person(study, "ann").next())
+
+
+def test_renderings_go_with_their_batch(study, kept):
+    undo_batch(study.batches.get(), None)
+    assert not kept()
+
+
+def test_renderings_go_with_their_study(study, kept):
+    request_deletion(study, study.slug)
+    run_all_jobs()
+    assert not kept()
