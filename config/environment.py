@@ -14,8 +14,8 @@ from filelock import FileLock
 
 from pairmark.folders import data_folder
 
-OLDEST_SQLITE = (3, 35)
-"""The first with RETURNING."""
+OLDEST_SQLITE = (3, 37)
+"""Django needs it, and would say so only in a traceback."""
 
 
 def data_dir() -> Path:
@@ -40,7 +40,7 @@ def database(folder: Path) -> dict[str, object]:
     if not url:
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             raise ImproperlyConfigured(
-                f"Pairmark needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}. "
+                f"Pairmark needs SQLite 3.37 or later, and this Python has {sqlite3.sqlite_version}. "
                 "Use a newer Python, or set DATABASE_URL to use PostgreSQL."
             )
         return {

@@ -81,4 +81,4 @@ def test_a_study_runs_behind_a_pooler_that_shares_sessions_between_transactions(
 def test_an_old_sqlite_is_refused_at_the_start(site):
     code = "import sqlite3; sqlite3.sqlite_version_info = (3, 34, 1); from config.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", code, "study", "list"], env=site.env, capture_output=True, text=True)
-    assert "needs SQLite 3.35" in done.stderr and "Traceback" not in done.stderr
+    assert "needs SQLite 3.37" in done.stderr and "Traceback" not in done.stderr

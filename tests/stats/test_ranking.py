@@ -68,7 +68,7 @@ def test_repeated_votes_in_one_row_give_the_same_ratings_and_intervals():
     second, clusters, weights = (first + 1) % 3, np.arange(60) // 2, chance.uniform(1, 3, 60)
     row = np.repeat(np.arange(60), repeats)
     score = chance.choice([0, 0.5, 1], len(row))
-    apart = stats.bradley_terry("xyz", first[row], second[row], score, clusters[row], controls[row], weights[row])
+    apart = bradley_terry("xyz", first[row], second[row], score, clusters[row], controls[row], weights[row])
     means = np.bincount(row, score) / repeats
-    joined = stats.bradley_terry("xyz", first, second, means, clusters, controls, weights, repeats)
+    joined = bradley_terry("xyz", first, second, means, clusters, controls, weights, repeats)
     assert [each.rating.as_dict() for each in joined] == [pytest.approx(each.rating.as_dict()) for each in apart]
