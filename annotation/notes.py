@@ -41,7 +41,7 @@ def whole_history(study: Study, pair: Pair, sides: Sides) -> list[Entry]:
     for note in notes:
         who, what = note.assignment.member.pseudonym, doings[Note.Kind(note.kind)]
         entries.append(Entry(note.at, who, what, remark=note.get_cause_display(), reason=note.text_for(sides)))
-    for left in pair.assignments.exclude(state="open").exclude(draft=None).select_related("member"):
+    for left in pair.assignments.exclude(state="open").filter(draft__isnull=False).select_related("member"):
         if left.draft and left.draft["reason"]:
             reason = sides.retold(left.draft["reason"], left.sides, pair.wording)
             entries.append(Entry(left.opened_at, left.member.pseudonym, _("left a draft"), reason=reason, struck=True))

@@ -20,6 +20,7 @@ from pairmark.chunks import in_chunks
 from studies.models import Member, Study
 
 Array = NDArray[Any]
+type Reader = Callable[[tuple[Any, ...]], Array]
 A, B, TIE, NONE = 0, 1, 2, -1
 VERDICTS = {"a": A, "b": B, "tie": TIE, "both_good": TIE, "both_bad": TIE}
 
@@ -150,7 +151,7 @@ class StudyArrays:
         return self.members[member_id].public_name
 
 
-def _columns(sql: str, study: Study, table: str, readers: list[Callable[[tuple[Any, ...]], Array]]) -> list[Array]:
+def _columns(sql: str, study: Study, table: str, readers: list[Reader]) -> list[Array]:
     """In the order of the ids, which the query gives after the columns that are read."""
     columns = [[read(())] for read in readers]
     first, last = db.fetch(f"SELECT min(id), max(id) FROM {table} WHERE study_id = %s", [study.pk])[0]
@@ -161,7 +162,7 @@ def _columns(sql: str, study: Study, table: str, readers: list[Callable[[tuple[A
     return [np.concatenate(columns.pop(0)) for _read in readers]  # Each one's parts are freed as it is joined.
 
 
-def _typed(kind: Any) -> Callable[[tuple[Any, ...]], Array]:
+def _typed(kind: Any) -> Reader:
     return lambda values: np.array(values, dtype=kind)
 
 
@@ -196,9 +197,10 @@ def load_arrays(study: Study, filters: Filters) -> StudyArrays:
     def item(tally_ids: tuple[int, ...]) -> Array:
         return _narrow(np.searchsorted(pairs.id, integer(tally_ids)))
 
-    pair_readers = [integer, integer, integer, _narrow, flag, word, word, word, word, _verdicts, word, word]
+    pair_readers: list[Reader] = [integer, integer, integer, _narrow, flag]
+    pair_readers += [word, word, word, word, _verdicts, word, word]
     pair_readers += [_narrow, _narrow, _narrow, _verdicts, _verdicts, systems.encode, systems.encode, measures]
-    vote_readers = [item, _narrow, _verdicts, _verdicts, _verdicts, word, word, flag, real, real]
+    vote_readers: list[Reader] = [item, _narrow, _verdicts, _verdicts, _verdicts, word, word, flag, real, real]
     with db.snapshot():
         pairs = Pairs(*_columns(_PAIRS, study, "studies_tally", pair_readers))
         pairs.query = _narrow(np.unique(pairs.query, return_inverse=True)[1])

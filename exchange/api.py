@@ -147,7 +147,7 @@ def rehearse_undoing(member: Member, number: int) -> Undone:
     """See what undoing a batch would do"""
     undoing = Undoing(_batch(member, number))
     undoing.refuse_if_worked_on()
-    return Undone(facts=undoing.facts())
+    return Undone(facts=dict(undoing.facts()))
 
 
 @call("delete", Consent)

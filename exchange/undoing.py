@@ -89,7 +89,7 @@ class Undoing:
 
     def writings(self) -> Iterator[tuple[Member | None, str]]:
         """What people wrote on the pairs that go, which the study's log keeps."""
-        for each in self.assignments.exclude(draft=None).select_related("member", "pair"):
+        for each in self.assignments.filter(draft__isnull=False).select_related("member", "pair"):
             draft = each.draft or {}
             words = [draft["reason"], *(f"“{quote['quote']}” {quote['note']}" for quote in draft["evidence"])]
             if text := "\n".join(filter(None, words)):

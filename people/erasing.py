@@ -27,7 +27,7 @@ def erase_member(member: Member, actor: Member | None) -> None:
         User.objects.filter(pk=member.user_id or 0, is_recruit=True).delete()
         Participant.objects.filter(member=member).delete()
         assign(member, name=member.pseudonym, full_name="", vendor_id="", user_id=None)
-        member.assignments.exclude(draft=None).update(draft=None)
+        member.assignments.filter(draft__isnull=False).update(draft=None)
 
 
 def erase_as_owner(member: Member, actor: Member) -> None:

@@ -14,4 +14,4 @@ def change_settings(member: Member, given: ProtocolChange) -> ProtocolEffect:
     effect = preview_change(member.study, member.study.protocol.changed(changes))
     if saved := given.confirm or not effect.alters_labels:
         change_protocol(member.study, member.as_actor, changes, given.protocol_version)
-    return ProtocolEffect(saved=saved, facts=effect.facts(), **asdict(effect))
+    return ProtocolEffect(saved=saved, facts=dict(effect.facts()), **asdict(effect))

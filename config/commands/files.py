@@ -77,7 +77,7 @@ def undo(slug: str, dry_run: bool) -> None:
     study = open_study(slug)
     if (batch := max(study.listed("batches/", BatchOut), key=lambda each: each.id, default=None)) is None:
         raise UserError("The study has no batch.")
-    for label, count in study.call("GET", f"batches/{batch.id}/undoing/", Undone).facts:
+    for label, count in study.call("GET", f"batches/{batch.id}/undoing/", Undone).facts.items():
         say(f"{label}: {count}")
     if not dry_run:
         study.send("DELETE", f"batches/{batch.id}/", {"confirm": True})

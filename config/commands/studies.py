@@ -62,7 +62,7 @@ def study_set(slug: str, settings: tuple[str, ...], yes: bool) -> None:
     effect = open_study(slug).call(
         "PATCH", "protocol/", ProtocolEffect, ProtocolChange(settings=list(settings), confirm=yes)
     )
-    say(", ".join(f"{name}: {count}" for name, count in effect.facts))
+    say(", ".join(f"{name}: {count}" for name, count in effect.facts.items()))
     if not effect.saved:
         raise UserError("Nothing was changed, because this would alter existing labels. Repeat with --yes to go ahead.")
     say("Saved.")

@@ -32,7 +32,7 @@ def periods(days: Array) -> Array:
         return days
     span = int((days.max() - days.min()).astype(int)) + 1
     length = 1 if span <= MOST_PERIODS else 7 * -(-span // (7 * MOST_PERIODS))
-    return days.min() + (days - days.min()).astype(int) // length * length
+    return days - (days - days.min()) % np.timedelta64(length, "D")
 
 
 def figures(arrays: StudyArrays) -> dict[str, object]:

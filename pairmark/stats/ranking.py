@@ -66,7 +66,7 @@ def bradley_terry(
         inside = real & (place[i] >= 0) & (place[j] >= 0)
         names = [systems[member] for member in members]
         rows = slice(None) if inside.all() else inside  # A slice copies nothing.
-        votes = [each[rows] for each in (place[i], place[j], won, groups, extra, counts_for, times)]
+        votes = (each[rows] for each in (place[i], place[j], won, groups, extra, counts_for, times))
         rated += _rate(names, number, *votes)
     unbeaten: list[Rating] = []
     others: list[Rating] = []

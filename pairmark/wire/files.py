@@ -27,7 +27,7 @@ class Uploaded(Out):
 
 
 class Undone(Out):
-    facts: list[tuple[str, int]] = Field(description="What goes with the batch, in words and numbers.")
+    facts: dict[str, int] = Field(description="What goes with the batch, in words and numbers.")
 
 
 class AsRead(TypedDict):

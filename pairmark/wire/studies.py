@@ -47,7 +47,7 @@ class ProtocolEffect(Out):
     pairs_discarded: int
     votes_dropped: int
     votes_wanted: int
-    facts: list[tuple[str, int]] = Field(description="Those that matter, in words and numbers.")
+    facts: dict[str, int] = Field(description="Those that matter, in words and numbers.")
 
 
 class Wanted(In):

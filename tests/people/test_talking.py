@@ -72,7 +72,7 @@ def digests():
 
 
 def test_one_digest_has_work_replies_and_guidelines_once_and_can_be_switched_off(owner, settings):
-    settings.MAIL = True
+    settings.MAIL, settings.MAILERS = True, {"default": {"BACKEND": "django.core.mail.backends.locmem.EmailBackend"}}
     ann, also = Person(owner.study, "ann"), make_study(1, slug="also")
     Person(also, "ann")
     ann.post("guidelines/", version=1)
