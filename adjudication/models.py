@@ -74,7 +74,13 @@ class Vote(models.Model):
     evidence = JSONField(default=list)
 
     class Meta:
-        indexes = [models.Index(fields=["member", "purpose", "id"], name="vote_by_member")]
+        indexes = [
+            # The columns after the id let work be totalled without reading the votes themselves.
+            models.Index(
+                fields=["member", "purpose", "id", "original", "too_fast", "seconds", "active_seconds", "cast_at"],
+                name="vote_by_member",
+            )
+        ]
 
     @property
     def place(self) -> int:

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple, Self
 
-from django.db.models import Count, DateField, Q, QuerySet, Sum, Value
-from django.db.models.functions import Coalesce, Least, TruncDate
+from django.db.models import Count, DateField, Min, Q, QuerySet, Sum, Value
+from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
@@ -15,6 +15,7 @@ from pydantic import Field, model_validator
 from adjudication.models import Vote
 from annotation.efforts import TASKS
 from annotation.models import Effort, Task
+from pairmark.days import local_day
 from pairmark.strict import Strict
 from studies.models import Member
 
@@ -49,7 +50,13 @@ class Work:
     seconds: float = 0
 
     def __add__(self, other: Work) -> Work:
-        return Work(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+        return Work(
+            self.done + other.done,
+            self.too_fast + other.too_fast,
+            self.skips + other.skips,
+            self.active_seconds + other.active_seconds,
+            self.seconds + other.seconds,
+        )
 
     @property
     def hours(self) -> float:
@@ -67,9 +74,11 @@ def work_done(members: QuerySet[Member], period: Period, by_day: bool = False) -
     """Every vote is work, whether or not it counts. Seeds are not set apart: annotators download this too."""
 
     def totals(rows: QuerySet, when: str, kind: str, **counts: Count) -> QuerySet[Any, dict[str, Any]]:
-        day = TruncDate(when) if by_day else Value(None, DateField())
+        rows = rows.filter(period.holds(when), member__in=members)
+        earliest = rows.aggregate(first=Min(when))["first"] if by_day else None
+        day = local_day(when, earliest) if earliest else Value(None, DateField())
         active = Sum(Coalesce("active_seconds", Least("seconds", Value(LONGEST_UNMEASURED))), default=0.0)
-        theirs = rows.filter(period.holds(when), member__in=members).values("member", kind, day=day)
+        theirs = rows.values("member", kind, day=day)
         return theirs.annotate(active=active, elapsed=Sum("seconds", default=0.0), **counts)
 
     votes = Vote.objects.filter(purpose__in=TASKS, original=None)

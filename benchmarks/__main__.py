@@ -24,6 +24,7 @@ NAMES = [
     "caching",
     "dashboards",
     "scale",
+    "memory",
     "pausing",
     "stopping",
     "comparing",

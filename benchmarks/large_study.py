@@ -6,6 +6,7 @@ from judging.models import Verdict
 from judging.pairwise import JudgeChoice, add_judge
 from pairmark import db, ids, rows
 from studies.creation import find_study
+from studies.models import Pair, Tally
 
 
 def as_if_worked_on(slug):
@@ -30,3 +31,23 @@ def as_if_worked_on(slug):
         rows.insert(Verdict, verdicts)
     if not db.on_sqlite():
         db.execute("VACUUM ANALYZE")
+
+
+def _copy(model, last, **changed):
+    columns = [field.column for field in model._meta.concrete_fields]
+    values = ", ".join(changed.get(column, f'"{column}"') for column in columns)
+    names, table = ", ".join(f'"{column}"' for column in columns), model._meta.db_table
+    db.execute(f"INSERT INTO {table} ({names}) SELECT {values} FROM {table} WHERE id <= {last[model]}")
+
+
+def multiply(copies):
+    """Copies all pairs, votes and verdicts, onto new query keys. Reports are shared."""
+    last = {model: model.objects.latest("pk").pk for model in (Pair, Tally, Vote, Verdict)}
+    for copy in range(1, copies):
+        pair, tally, vote, verdict = (f" + {copy * size}" for size in last.values())
+        with db.unsynced(), db.writing("multiply"):
+            named = {column: f"'{copy}-' || substr({column}, 1, 20)" for column in ("public_id", "key", "external_id")}
+            _copy(Pair, last, id=f"id{pair}", **named)
+            _copy(Tally, last, id=f"id{tally}", pair_id=f"pair_id{pair}", query_key=f"query_key / 2 + {copy}")
+            _copy(Vote, last, id=f"id{vote}", tally_id=f"tally_id{tally}")
+            _copy(Verdict, last, id=f"id{verdict}", pair_id=f"pair_id{pair}")

@@ -33,6 +33,7 @@ COMMANDS += [f"export bench --format {name} -o {{}}/out" for name in ("gold", "v
 COMMANDS += [
     "study set bench seed_rate=0.04",
     "study set bench votes_per_pair=5 --yes",
+    "export bench --format key -o {}/out",  # It has next to no rows, and first does the recount.
     "backup {}/backup.zip",
     "study delete bench --confirm bench",
 ]
@@ -44,9 +45,9 @@ def build(site, voted, unvoted):
     if voted:
         site.import_records("bench", voted_pairs(voted))
         site.import_records("bench", ({"query": f"Bare query {number}?"} for number in range(10_000)))
-    site.import_records("bench", workload.pairs(unvoted, SIZE))
+    if unvoted:
+        site.import_records("bench", workload.pairs(unvoted, SIZE))
     site.python("from benchmarks.large_study import as_if_worked_on; as_if_worked_on('bench')")
-    site.serve()
 
 
 def against(small, large):
@@ -129,6 +130,8 @@ def run(*only):
             ):
                 build(site, VOTED, OPEN)
                 build(small, 0, 1000)
+                site.serve()
+                small.serve()
                 usual, (leader,) = small.callers("bench", 2), site.callers("bench", 1)
                 yield f"{name}, cycle", against(usual[0], leader)
                 cycles(leader, AHEAD)

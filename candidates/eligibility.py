@@ -15,7 +15,7 @@ CANDIDATE = Q(pooled=True) | Q(origin__isnull=False)
 
 def open_queries(study: Study) -> QuerySet[Query]:
     """A query that came in a file of pairs has its pairs."""
-    in_pairs = Report.objects.filter(~CANDIDATE, query=OuterRef("pk"))
+    in_pairs = Report.objects.filter(query=OuterRef("pk"), pooled=False, origin__isnull=True)
     return study.queries.filter(~Exists(in_pairs), batch__published=True)
 
 

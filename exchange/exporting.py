@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
 from dashboards.progress import why_no_labels
@@ -29,9 +30,13 @@ class Format:
 
 
 @dataclass(frozen=True)
-class LeftOut:
-    ties: int = 0
-    test_split: int = 0
+class Labels:
+    """How many pass the filters: those that a training set holds, and those that it leaves out."""
+
+    total: int
+    trainable: int
+    ties: int
+    test_split: int
 
 
 FORMATS = {
@@ -67,22 +72,21 @@ def export(study: Study, name: str, file_type: str = "jsonl", selection: Selecti
     return blocks()
 
 
-def left_out(study: Study, name: str, selection: Selection) -> LeftOut:
-    """The labels that pass the filters, and that this export does not hold."""
-    if not FORMATS[name].from_labels:
-        return LeftOut()
-    held_out = selection.labelled(study).filter(pair__query__split=selection.held_out).exclude(label="tie")
-    return LeftOut(selection.trainable(study).filter(label="tie").count(), held_out.count())
+def count_labels(study: Study, selection: Selection) -> Labels:
+    tie, held_out = Q(label="tie"), Q(pair__query__split=selection.held_out)
+    kinds = {"total": Q(), "trainable": ~tie & ~held_out, "ties": tie & ~held_out, "test_split": ~tie & held_out}
+    return Labels(**selection.labelled(study).aggregate(**{name: Count("pk", filter=q) for name, q in kinds.items()}))
 
 
 def notes_on(study: Study, name: str, selection: Selection) -> list[str]:
     """What somebody who has only the file would want to know."""
     steps = selection.distilled(study).lines() if name == "judge-training" else []
-    notes, absent = [f"{step}: {count}" for step, count in steps], left_out(study, name, selection)
+    notes = [f"{step}: {count}" for step, count in steps]
     if FORMATS[name].from_labels:
-        notes.append(f"Ties left out: {absent.ties}")
-    if absent.test_split:
-        notes.append(f"Labels in the test split left out: {absent.test_split}. They come with --filter split=test.")
+        labels = count_labels(study, selection)
+        notes.append(f"Ties left out: {labels.ties}")
+        if held_out := labels.test_split:
+            notes.append(f"Labels in the test split left out: {held_out}. They come with --filter split=test.")
     if (name == "gold" or FORMATS[name].from_labels) and (why := why_no_labels(study)):
         notes.append(why)
         if study.protocol.votes_per_pair > 1 and not study.protocol.compares:

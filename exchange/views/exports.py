@@ -40,9 +40,7 @@ def export_page(request: HttpRequest, member: Member) -> HttpResponse:
         return redirect("export", study.slug)
     chosen = _selection(request)
     context = {
-        "labels": chosen.labelled(study).count(),
-        "trainable": chosen.trainable(study).exclude(label="tie").count(),
-        "left_out": exporting.left_out(study, "dpo", chosen),
+        "labels": exporting.count_labels(study, chosen),
         "narrowing": urlencode(chosen.model_dump(include=set(Narrowing.model_fields), exclude_defaults=True)),
         "recounting": unfinished(study).exists(),
         "why": why_no_labels(study),
@@ -63,9 +61,9 @@ def export_page(request: HttpRequest, member: Member) -> HttpResponse:
 def export_file(study: Study, name: str, file_type: str, selection: Selection) -> FileResponse:
     with finished_state(study):
         response = download_of(exporting.export(study, name, file_type, selection), f"{study.slug}-{name}.{file_type}")
-        left_out = exporting.left_out(study, name, selection)
-        response["Pairmark-Ties-Left-Out"] = left_out.ties
-        response["Pairmark-Test-Split-Left-Out"] = left_out.test_split
+        labels = exporting.count_labels(study, selection) if exporting.FORMATS[name].from_labels else None
+        response["Pairmark-Ties-Left-Out"] = labels.ties if labels else 0
+        response["Pairmark-Test-Split-Left-Out"] = labels.test_split if labels else 0
         response["Pairmark-Notes"] = json.dumps(exporting.notes_on(study, name, selection))
         if name == "judge-training":
             response["Pairmark-Filter-Counts"] = json.dumps(selection.distilled(study).counts)

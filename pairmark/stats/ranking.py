@@ -8,6 +8,7 @@ is rated by itself.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -66,8 +67,8 @@ def bradley_terry(
         inside = real & (place[i] >= 0) & (place[j] >= 0)
         names = [systems[member] for member in members]
         rows = slice(None) if inside.all() else inside  # A slice copies nothing.
-        votes = (each[rows] for each in (place[i], place[j], won, groups, extra, counts_for, times))
-        rated += _rate(names, number, *votes)
+        columns: list[Any] = [place[i], place[j], won, groups, extra, counts_for, times]
+        rated += _rate(names, number, *(each[rows] for each in columns))
     unbeaten: list[Rating] = []
     others: list[Rating] = []
     for (alone,) in sorted(each for each in linked if len(each) == 1):

@@ -68,6 +68,7 @@ class Report(models.Model):
         indexes = [
             models.Index(fields=["query", "digest"], name="report_by_content"),
             models.Index(fields=["batch"], condition=models.Q(origin__isnull=False), name="report_generated"),
+            models.Index(fields=["query", "pooled"], condition=models.Q(origin__isnull=True), name="report_imported"),
         ]
 
 

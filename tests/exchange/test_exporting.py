@@ -11,7 +11,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from config.operations.backups import back_up
-from exchange.exporting import export, left_out
+from exchange.exporting import Labels, count_labels, export
 from exchange.label_exports import Selection
 from exchange.releases import make_release
 from exchange.writers import WRITERS
@@ -92,7 +92,7 @@ def test_training_formats_put_the_winner_first_and_count_the_ties_that_they_leav
         ("Beta", "Alph"),
         ("Alph", "Beta"),
     ]
-    assert left_out(study, "dpo", Selection()).ties == 1
+    assert count_labels(study, Selection()).ties == 1
     chat, openai = records_of(study, "dpo-messages")[1], records_of(study, "openai")[1]
     assert chat["prompt"] == openai["input"]["messages"] == [{"role": "user", "content": "What of topic 1?"}]
     assert (
@@ -168,7 +168,7 @@ def test_no_training_export_holds_the_test_split_unless_it_is_asked_for(name):
 def test_the_export_pages_counts_follow_its_filters():
     owner = Person(labelled_study(split="train"), "own", "owner")
     context = owner.get("export/?type=csv&topic=Art").context
-    assert (context["labels"], context["trainable"], context["left_out"].ties) == (10, 7, 3)
+    assert context["labels"] == Labels(total=10, trainable=7, ties=3, test_split=0)
 
 
 @pytest.mark.parametrize(
