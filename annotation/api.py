@@ -5,7 +5,7 @@ from collections import defaultdict
 from datetime import datetime
 from typing import Literal
 
-from django.http import Http404, HttpResponseBase
+from django.http import Http404, HttpResponse, HttpResponseBase
 from pydantic import BaseModel, Field
 
 from annotation import payload
@@ -23,9 +23,10 @@ from pairmark import rows
 from pairmark.accounts.models import User
 from pairmark.wire.base import Out
 from studies.access import ADJUDICATORS, OWNERS, WORKERS
-from studies.attachments import figure_file, figure_names
+from studies.attachments import PICTURE_HEADERS, figure_file, figure_names
+from studies.display import rendered_pair, with_text
 from studies.endpoints import call
-from studies.models import Member, Pair
+from studies.models import Member
 
 LANE_ROLES = {Lane.WORK: WORKERS, Lane.RULING: ADJUDICATORS, Lane.PRACTICE: OWNERS, Lane.GOLD: OWNERS}
 
@@ -98,11 +99,14 @@ def get_assignment(assignment: Assignment) -> Served:
 
 @call("get", load=load_assignment)
 def get_figure(assignment: Assignment, name: str) -> HttpResponseBase:
-    """Get a figure of one of its reports"""
-    extras = Pair.objects.values_list("a__extras", "b__extras").get(pk=assignment.pair_id)
-    if name not in figure_names(extras):
-        raise Http404
-    return figure_file(assignment.member.study, name)
+    """Get a figure or diagram of one of its reports"""
+    study, pair = assignment.member.study, with_text(assignment.pair_id)
+    if name in figure_names([pair.a.extras, pair.b.extras]):
+        return figure_file(study, name)
+    for report in rendered_pair(study, pair):
+        if drawing := report.drawing(name):
+            return HttpResponse(drawing.svg, content_type="image/svg+xml", headers=PICTURE_HEADERS)
+    raise Http404
 
 
 @call("post", Submission, load=load_assignment)

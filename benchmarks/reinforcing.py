@@ -137,9 +137,10 @@ def _tiny_rubrics(site):
     texts = [text for row in rows for text in (row["reference"], *(each["content"] for each in row["prompt"]))]
     base = make_model(site.folder / "for-rubrics", texts, CONTEXT, width=64, layers=2)
     common = "rubrics planted --full --reply-tokens 160"
-    yield from _train(site, "start", f"{common} --base {base} --stages sft --sft-steps 200 --sft-rate 5e-3 --at-once 8")
+    start = "--stages sft --sft-steps 600 --sft-rate 5e-3 --batch 4 --at-once 4"
+    yield from _train(site, "start", f"{common} --base {base} {start}")
     for scorer in ("scorer", "shuffled"):
-        settings = f"--base {site.folder}/start/model --scorer {scorer} --grpo-steps 60 --grpo-rate 5e-5 {GRPO}"
+        settings = f"--base {site.folder}/start/model --scorer {scorer} --grpo-steps 60 --grpo-rate 2e-4 {GRPO}"
         yield from _train(site, f"rubrics by {scorer}", f"{common} {settings}")
 
 
@@ -148,7 +149,7 @@ def _tiny_writer(site):
     texts = [each["content"] for talk in talks for each in talk]
     base = teach(make_model(site.folder / "for-writer", texts, CONTEXT, width=64, layers=2), talks, steps=200)
     for scorer in ("scorer", "shuffled"):
-        settings = f"--full --scorer {scorer} --reply-tokens 24 --grpo-steps 60 --grpo-rate 5e-5 {GRPO}"
+        settings = f"--full --scorer {scorer} --reply-tokens 24 --grpo-steps 60 --grpo-rate 1e-4 {GRPO}"
         yield from _train(site, f"writer by {scorer}", f"{_writer_command(base)} {settings}")
 
 

@@ -82,7 +82,8 @@ study = find_study({slug!r}); waiting = study.tallies.filter(ready=False, state_
 for pk in list(waiting.order_by("-gold", "rank").values_list("pair", flat=True)[:{count}]):
     pair = with_text(pk); words = dict(zip("ab", (each.text.split(" ") for each in rendered_pair(study, pair))))
     def cues(at):
-        return [dict(report=side, quote=" ".join(each[len(each) * at // 9 :][:12])) for side, each in words.items()]
+        quotes = {{side: " ".join(each[len(each) * at // 9 :][:12])[:100] for side, each in words.items()}}
+        return [dict(report=side, quote=quote) for side, quote in quotes.items()]
     text = dict(question="Does ⟦a⟧ or ⟦b⟧ support it? " * 4, good_example="Good. " * 25, bad_example="Bad. " * 25)
     guides = [text | dict(key=each.key, cues=cues(at)) for at, each in enumerate(study.protocol.dimensions)]
     add_version(study, Subject("context", pair.query_id, pk), Context(dimensions=guides), "imported")

@@ -13,7 +13,10 @@ from studies.models import Report, Study
 from studies.models.content import Extras
 
 _TYPES = {".webp": "image/webp", ".svg": "image/svg+xml"}
-_SVG_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
+PICTURE_HEADERS = {
+    "Cache-Control": "private, max-age=3600",
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
+}
 
 
 def folder_of(study: Study) -> Path:
@@ -61,5 +64,4 @@ def figure_file(study: Study, name: str) -> FileResponse:
     path = folder_of(study) / name
     if path.suffix not in _TYPES or path.name != name or len(name) > 40 or not name.isprintable() or not path.is_file():
         raise Http404
-    headers = {"Cache-Control": "private, max-age=3600", "Content-Security-Policy": _SVG_POLICY}
-    return FileResponse(path.open("rb"), content_type=_TYPES[path.suffix], headers=headers)
+    return FileResponse(path.open("rb"), content_type=_TYPES[path.suffix], headers=PICTURE_HEADERS)

@@ -38,8 +38,11 @@ def rendered_pair(study: Study, pair: Pair) -> tuple[Rendered, Rendered]:
 
 
 def html_for(report: Rendered, route: str, key: str) -> str:
-    """With its figures at a route, which takes a key and a figure's name and says who may see them."""
-    return report.html_with(reverse(route, args=[key, "-"]).removesuffix("-")) if report.has_figures else report.html
+    """With its pictures at a route, which takes a key and a picture's name and says who may see them."""
+    if not report.has_pictures:
+        return report.html
+    # Only an assignment's route knows which reports to draw from.
+    return report.html_with(reverse(route, args=[key, "-"]).removesuffix("-"), serves_diagrams=route == "api-figure")
 
 
 def with_text(pair_id: int) -> Pair:

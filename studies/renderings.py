@@ -40,12 +40,15 @@ def path_for(study: Study, digest: str, extras: Extras | None) -> Path:
 def _read(path: Path) -> Rendered:
     stored, changes = orjson.loads(path.read_bytes()), Changes()
     changes.update((Change(kind), found) for kind, found in stored["changes"])
-    return Rendered(stored["html"], changes, tuple(stored["diagrams"]))
+    report = Rendered(stored["html"], changes, tuple(stored["diagrams"]))
+    object.__setattr__(report, "text", stored["text"])  # Working it out takes longer than reading the file.
+    return report
 
 
 def _write(path: Path, report: Rendered) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     stored = {"html": report.html, "changes": list(report.changes.items()), "diagrams": report.diagrams}
+    stored["text"] = report.text
     partial = path.with_name(ids.public_id())
     try:
         partial.write_bytes(orjson.dumps(stored))

@@ -1,9 +1,9 @@
 """The judges' scorecard, and the leaderboard that each judge gives."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import batched, combinations, compress
+from itertools import batched, chain, combinations, compress, repeat
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from dashboards.study_arrays import NONE, TIE, VERDICTS, A, Array, B, StudyArray
 from judging.held_out import trained_queries
 from judging.pairwise import labelled
 from judging.questions import OVERALL
-from judging.verdicts import VerdictSource, sources
+from judging.verdicts import Answer, VerdictSource, sources
 from pairmark import stats
 from pairmark.chunks import values_of
 from pairmark.jobs.models import Run
@@ -86,14 +86,16 @@ def _load(arrays: StudyArrays, source: VerdictSource, rows: _Rows, dimension: st
     trained = trained_queries([source.run] if source.run else [])
     chunks = values_of(arrays.study.tallies.all(), "pair", "query_key") if trained else iter(())
     known = {pair for chunk in chunks for pair, key in chunk if key in trained}
+
+    def coded(answer: Answer) -> Iterable[int]:
+        given = map(answer.choices.get, keys, repeat(""))
+        return map(VERDICTS.get, given, repeat(NONE)) if answer.choices else repeat(ABSTAINS, len(keys))
+
     for some in batched(source.answers(), 5000):
-        for row, (pair, answers) in rows.with_rows(some):
-            if pair not in known:
-                both[row] = len(answers) == 2
-                said[row] = [
-                    [VERDICTS.get(each.choices.get(key, ""), NONE) if each.choices else ABSTAINS for key in keys]
-                    for each in answers
-                ]
+        found = {row: answers for row, (pair, answers) in rows.with_rows(some) if pair not in known}
+        verdicts = (coded(answers[order]) for answers in found.values() for order in (0, -1))
+        said[list(found)] = np.fromiter(chain.from_iterable(verdicts), np.int8).reshape(-1, 2, len(keys))
+        both[list(found)] = [len(answers) == 2 for answers in found.values()]
     return Judged(source.name, said, both, source, bool(known))
 
 

@@ -6,6 +6,8 @@ import re
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from pairmark import ids
+
 LONGEST_SOURCE = 10_000
 MOST_DIAGRAMS = 100
 MOST_WORK = 300_000
@@ -46,10 +48,18 @@ _VIEW_BOX = re.compile(r'viewBox="[-\d.]+ [-\d.]+ ([\d.]+) ([\d.]+)"')
 
 
 class Drawing(NamedTuple):
-    address: str
-    """A data: address. As an image, an SVG runs no script and keeps its own styles under the page's policy."""
+    svg: str
     width: int
     height: int
+
+    @property
+    def address(self) -> str:
+        """As an image, an SVG runs no script and keeps its own styles under the page's policy."""
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
+
+
+def name_of(source: str) -> str:
+    return f"diagram-{ids.digest(source)}.svg"
 
 
 def unstyled(source: str) -> str:
@@ -75,14 +85,13 @@ def _merman() -> Any:
 
 @lru_cache(maxsize=512)
 def draw(source: str) -> Drawing | None:
-    """None if it is broken or too large."""
-    if len(source) > LONGEST_SOURCE or (merman := _merman()) is None:
+    """From an `unstyled` source. None if it is broken or too large."""
+    if (merman := _merman()) is None:
         return None
     try:
-        svg = merman.Merman().render_svg(unstyled(source), json.dumps(_OPTIONS))
+        svg = merman.Merman().render_svg(source, json.dumps(_OPTIONS))
     except merman.MermanError:
         return None
     if not (box := _VIEW_BOX.search(svg)):
         return None
-    address = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
-    return Drawing(address, round(float(box[1])), round(float(box[2])))
+    return Drawing(svg, round(float(box[1])), round(float(box[2])))

@@ -15,6 +15,8 @@ from pairmark.markdown.changes import Change, Changes
 
 STORED = '<img data-stored src="'
 """What comes before a stored figure's name. Whoever serves the report puts an address there."""
+DRAWN = '<img data-drawn src="'
+"""Likewise for a diagram's name."""
 SMALLEST = 33
 _EMBEDDED = re.compile(r"data:image/[\w.+-]{1,30}(?:;[\w=-]{1,30})?;base64,([A-Za-z\d+/]++={0,2})")
 _INLINE_SVG = re.compile(r"^[ \t]*(<svg\b(?:(?!<svg\b).){400,2000000}?</svg>)", re.S | re.M)
@@ -104,12 +106,13 @@ def place_diagrams(markup: str) -> tuple[str, tuple[str, ...]]:
 
     def place(block: re.Match[str]) -> str:
         nonlocal tried
-        source, tried = html.unescape(block[1]), tried + 1
-        if tried > diagrams.MOST_DIAGRAMS or not (drawing := diagrams.draw(source)):
+        written, tried = html.unescape(block[1]), tried + 1
+        within_limits = tried <= diagrams.MOST_DIAGRAMS and len(written) <= diagrams.LONGEST_SOURCE
+        if not (within_limits and (drawing := diagrams.draw(source := diagrams.unstyled(written)))):
             return f"<pre><code>{block[1]}</code></pre>"
-        drawn.append(diagrams.unstyled(source))
-        picture = _picture("picture diagram", f'<img src="{drawing.address}', drawing.width, drawing.height, "Diagram")
-        return f"<p>{picture}</p>"
+        drawn.append(source)
+        image = DRAWN + diagrams.name_of(source)
+        return f"<p>{_picture('picture diagram', image, drawing.width, drawing.height, 'Diagram')}</p>"
 
     return _CODE_BLOCK.sub(place, markup), tuple(drawn)
 

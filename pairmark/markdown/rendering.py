@@ -11,6 +11,7 @@ import nh3
 
 from pairmark.markdown import citations, formulas, links, marks, masking, notes, pictures, references, shelf, source
 from pairmark.markdown.changes import Change, Changes
+from pairmark.markdown.diagrams import Drawing, draw, name_of
 from pairmark.markdown.direction import with_direction
 from pairmark.markdown.masking import Masks
 
@@ -58,13 +59,23 @@ class Rendered:
     changes: Changes
     diagrams: tuple[str, ...] = ()
 
-    @cached_property
-    def has_figures(self) -> bool:
-        return pictures.STORED in self.html
+    @property
+    def has_pictures(self) -> bool:
+        return bool(self.diagrams) or pictures.STORED in self.html
 
-    def html_with(self, figures_at: str) -> str:
-        """`figures_at` is an address, to which a figure's name is added."""
-        return self.html.replace(pictures.STORED, f'<img src="{html.escape(figures_at)}')
+    def drawing(self, name: str) -> Drawing | None:
+        return next((draw(each) for each in self.diagrams if name_of(each) == name), None)
+
+    def html_with(self, pictures_at: str, serves_diagrams: bool = False) -> str:
+        """`pictures_at` is an address, to which a picture's name is added. Diagrams not served there are embedded."""
+        image = f'<img src="{html.escape(pictures_at)}'
+        markup = self.html.replace(pictures.STORED, image)
+        if serves_diagrams:
+            return markup.replace(pictures.DRAWN, image)
+        for each in self.diagrams:
+            if drawing := draw(each):
+                markup = markup.replace(pictures.DRAWN + name_of(each), f'<img src="{drawing.address}')
+        return markup
 
     @cached_property
     def text(self) -> str:

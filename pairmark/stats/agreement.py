@@ -14,6 +14,8 @@ from pairmark.stats.means import proportion
 from pairmark.text import N_
 
 ByItem = ArrayLike | None
+MOST_FOR_THE_PACKAGE = 20_000
+"""Items. `krippendorff` takes several hundred bytes for each, so beyond this alpha comes from the same sums too."""
 NO_OVERLAP = N_("No pair has votes from two people yet.")
 ONE_LABEL = N_("Every vote has the same label, so agreement cannot be told from chance.")
 
@@ -108,7 +110,7 @@ def krippendorff_alpha(counts: ArrayLike, clusters: ByItem = None, weights: ByIt
 
     sums = cluster_sums(np.column_stack([_pairwise(table, raters) * raters, table]) * weight[:, None], groups)
     estimate = jackknife(sums, alpha, n, (-1, 1))
-    if weights is None:
+    if weights is None and n <= MOST_FOR_THE_PACKAGE:
         value = float(krippendorff.alpha(value_counts=table.astype(np.int64), level_of_measurement="nominal"))
         estimate = replace(estimate, value=value)
     return _not_certain(estimate, len(sums), shares)

@@ -98,7 +98,7 @@ def test_a_source_that_is_a_link_in_the_text_keeps_its_title_with_masks_applied(
 
 def test_a_diagram_is_drawn_in_the_house_style_and_told_to_models():
     report = render_report(FLOW)
-    drawn = base64.b64decode(re.search(r"base64,([^\"]+)", report.html)[1]).decode()
+    drawn = base64.b64decode(re.search(r"base64,([^\"]+)", report.html_with("/"))[1]).decode()
     assert "票" in drawn and "ff00aa" not in drawn and "flowchart" not in report.text
     assert "A diagram is drawn here" in report.for_model() and "Operator" in report.for_model()
 

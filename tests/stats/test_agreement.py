@@ -80,3 +80,10 @@ def test_reliability_tells_a_guesser_from_careful_raters():
     labels = (chance.random((600, 4)) < accuracy) == chance.integers(0, 2, (600, 1))
     found = stats.reliabilities(np.repeat(range(600), 4), np.tile(range(4), 600), labels.ravel(), np.full(2400, -1))
     assert [found[rater].value for rater in range(4)] == pytest.approx(accuracy, abs=0.04)
+
+
+def test_alpha_is_the_same_past_the_size_that_the_package_is_given(monkeypatch):
+    counts = np.random.default_rng(0).integers(0, 4, (200, 3))
+    by_the_package = stats.krippendorff_alpha(counts).value
+    monkeypatch.setattr("pairmark.stats.agreement.MOST_FOR_THE_PACKAGE", 0)
+    assert stats.krippendorff_alpha(counts).value == pytest.approx(by_the_package)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -53,3 +54,13 @@ def test_renderings_go_with_their_study(study, kept):
     request_deletion(study, study.slug)
     run_all_jobs()
     assert not kept()
+
+
+def test_diagrams_come_apart_from_the_pair_and_only_to_its_annotator(db):
+    diagram = "Alpha.\n\n```mermaid\nflowchart LR\n A[Harbour {}] --> B\n```"
+    import_records(study := make_study(0), [pair_record(number, report_a=diagram.format(number)) for number in (1, 2)])
+    ann, bob = Person(study, "ann"), Person(study, "bob")
+    first, second = (re.search(r'src=\\"(/api[^"]+/)(diagram-\w+\.svg)', json.dumps(ann.vote())) for _pair in range(2))
+    reply = ann.api.get(first[1] + first[2])
+    assert "Harbour" in reply.text and "sandbox" in reply["Content-Security-Policy"]
+    assert ann.api.get(first[1] + second[2]).status_code == bob.api.get(first[1] + first[2]).status_code == 404

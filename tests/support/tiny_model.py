@@ -9,7 +9,7 @@ CHAT = (
 def make_model(folder, texts, context=4096, width=16, layers=1, vocabulary=1000):
     """Its tokenizer is fitted to the texts, which keeps prompts like them short."""
     from tokenizers import ByteLevelBPETokenizer
-    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast, set_seed
+    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast, logging, set_seed
 
     fitted = ByteLevelBPETokenizer()
     fitted.train_from_iterator(texts, vocabulary, 1, show_progress=False, special_tokens=["<pad>", "<s>", "</s>"])
@@ -27,6 +27,7 @@ def make_model(folder, texts, context=4096, width=16, layers=1, vocabulary=1000)
         bos_token_id=tokenizer.bos_token_id,
         eos_token_id=tokenizer.eos_token_id,
     )
+    logging.disable_progress_bar()
     set_seed(0)
     LlamaForCausalLM(shape).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
