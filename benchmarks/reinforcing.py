@@ -145,11 +145,11 @@ def _tiny_rubrics(site):
 
 
 def _tiny_writer(site):
-    talks = list(map(_research, range(400)))
+    talks = list(map(_research, range(3200)))
     texts = [each["content"] for talk in talks for each in talk]
-    base = teach(make_model(site.folder / "for-writer", texts, CONTEXT, width=64, layers=2), talks, steps=200)
+    base = teach(make_model(site.folder / "for-writer", texts, CONTEXT, width=64, layers=2), talks, steps=400)
     for scorer in ("scorer", "shuffled"):
-        settings = f"--full --scorer {scorer} --reply-tokens 24 --grpo-steps 60 --grpo-rate 1e-4 {GRPO}"
+        settings = f"--full --scorer {scorer} --reply-tokens 24 --grpo-steps 100 --grpo-rate 7e-5 {GRPO}"
         yield from _train(site, f"writer by {scorer}", f"{_writer_command(base)} {settings}")
 
 

@@ -1,6 +1,6 @@
 from enum import StrEnum
 
-from pairmark.jobs.kinds import Kind, Payload
+from pairmark.jobs.kinds import Kind, Payload, declare_sweep
 from studies.events import Code, subscribe
 
 
@@ -19,3 +19,4 @@ for code in (Code.BATCH_PUBLISHED, Code.BATCH_REMOVED, Code.SYSTEM_RENAMED):
     subscribe(code, "studies.blinding.after_an_import")
     subscribe(code, "studies.preparing.after_a_change")
 subscribe(Code.MASKS_CHANGED, "studies.preparing.after_a_change")
+declare_sweep("studies.preparing.after_an_upgrade")

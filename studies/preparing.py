@@ -2,26 +2,39 @@
 
 from pathlib import Path
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from pairmark.jobs.models import Job
 from studies import renderings
 from studies.display import rendered
 from studies.jobs import PREPARE
 from studies.models import Event, Report, State, Study, Tally
-from studies.models.study import study_of
+from studies.models.study import existing_studies, study_of
 
 
 def after_a_change(event: Event) -> None:
     PREPARE.enqueue(event.study.scope, event.pk)
 
 
+def _to_come(study: Study) -> QuerySet[Tally]:
+    undecided = Tally.objects.of(study).exclude(state__in=[State.DECIDED, State.DISCARDED])
+    return undecided.filter(pair__characters__gte=renderings.LONG)
+
+
+def after_an_upgrade() -> None:
+    """Or after a restore, or the folder's deletion."""
+    if (marker := renderings.marker()).exists():
+        return
+    for study in existing_studies().exclude(status=Study.Status.ARCHIVED):
+        if _to_come(study).exists():
+            PREPARE.enqueue(study.scope, marker.name)
+    marker.parent.mkdir(exist_ok=True)
+    marker.touch()
+
+
 def _wanted(study: Study) -> dict[Path, int]:
     """Reports' ids, in the order in which they are likely to be served."""
-    to_come = Tally.objects.of(study).exclude(state__in=[State.DECIDED, State.DISCARDED])
-    in_order = to_come.filter(pair__characters__gte=renderings.LONG).order_by(
-        "-gold", F("turn").asc(nulls_last=True), "rank"
-    )
+    in_order = _to_come(study).order_by("-gold", F("turn").asc(nulls_last=True), "rank")
     long = [
         report
         for *reports, measures in in_order.values_list("pair__a", "pair__b", "pair__measures").iterator()

@@ -37,6 +37,11 @@ def path_for(study: Study, digest: str, extras: Extras | None) -> Path:
     return _folder_of(study) / f"{ids.digest(_renderer(), study.masks, digest, orjson.dumps(extras))}.json"
 
 
+def marker() -> Path:
+    """Exists once this renderer has been set to work on every study."""
+    return settings.DATA_DIR / "renderings" / f"by-{_renderer()}"
+
+
 def _read(path: Path) -> Rendered:
     stored, changes = orjson.loads(path.read_bytes()), Changes()
     changes.update((Change(kind), found) for kind, found in stored["changes"])

@@ -5,10 +5,14 @@ import { rangeOf, selected, selectSentence } from "./quotes.js";
 
 const SIDES = ["left", "right"];
 const NODES_IN_A_RUN = 40;
+/** Characters of HTML that fill a pane. */
+const FIRST_SCREEN = 10_000;
 const part = (side, selector) => $(side).querySelector(selector);
 const report = (side) => part(side, ".report");
 let active = "left";
 let passages = [];
+let comingFrame, comingRest;
+const highlighted = new Map();
 
 /** By the share of its characters, since an English report may well quote a Japanese name. */
 function languageOf(text) {
@@ -26,28 +30,46 @@ function gatherInRuns(text) {
   }
 }
 
+function fill(side, html) {
+  const text = report(side);
+  // Sanitised on the server. The page's policy forbids inline scripts besides, and htmx is not loaded here.
+  text.innerHTML = html;
+  gatherInRuns(text);
+  for (const each of text.querySelectorAll(".cite, table, pre, math[display=block]")) each.tabIndex = 0;
+  const headings = [...text.querySelectorAll("h3, h4, h5")];
+  const names = headings.map((each) => ("\u2003".repeat(each.tagName[1] - 3) + each.textContent).slice(0, 70));
+  const outline = part(side, ".outline");
+  outline.targets = [text, ...headings, text.lastElementChild];
+  outline.replaceChildren(...[say("outline"), ...names, say("sources")].map((name) => new Option(name)));
+  outline.options[0].hidden = true;
+}
+
+/** The parser closes whatever is open at the cut. */
+function beginningOf(html) {
+  const cut = html.indexOf("\n<", FIRST_SCREEN);
+  return cut > 0 && html.length > 4 * FIRST_SCREEN ? html.slice(0, cut) : html;
+}
+
+/** A long report's beginning is painted first, and all of it is in the page straight afterwards. */
+function fillInTwoSteps(assignment) {
+  cancelAnimationFrame(comingFrame);
+  clearTimeout(comingRest);
+  for (const side of SIDES) fill(side, beginningOf(assignment[side].html));
+  const fillRest = () => {
+    const cutShort = SIDES.filter((side) => beginningOf(assignment[side].html) !== assignment[side].html);
+    for (const side of cutShort) fill(side, assignment[side].html);
+    if (cutShort.length) highlighted.forEach((spans, name) => highlight(name, spans));
+  };
+  comingFrame = requestAnimationFrame(() => (comingRest = setTimeout(fillRest, 10)));
+}
+
 export function showReports(assignment) {
   passages = assignment.context;
+  fillInTwoSteps(assignment);
   for (const side of SIDES) {
-    const text = report(side);
     stopSettling(side);
     reading[side].place = null;
-    // Sanitised on the server. The page's policy forbids inline scripts besides, and htmx is not loaded here.
-    text.innerHTML = assignment[side].html;
-    gatherInRuns(text);
-    text.lang = languageOf(text.textContent);
-    for (const each of text.querySelectorAll(".cite, table, pre, math[display=block]")) each.tabIndex = 0;
-    const headings = [...text.querySelectorAll("h3, h4, h5")].map((
-      each,
-    ) => [each, "\u2003".repeat(each.tagName[1] - 3) + each.textContent]);
-    const outline = part(side, ".outline");
-    outline.targets = [text, ...headings.map(([each]) => each), text.lastElementChild];
-    outline.replaceChildren(
-      ...[say("outline"), ...headings.map(([, name]) => name.slice(0, 70)), say("sources")].map((name) =>
-        new Option(name)
-      ),
-    );
-    outline.options[0].hidden = true;
+    report(side).lang = languageOf(report(side).textContent);
   }
   for (const side of SIDES) part(side, ".scroller").scrollTop = 0;
   $("tip").hidden = $("attach").hidden = true;
@@ -160,6 +182,7 @@ export function resize(step) {
 
 /** Highlights leave the report's own nodes alone, so positions in it never shift. */
 export function highlight(name, spans) {
+  highlighted.set(name, spans);
   const ranges = spans.map((span) => rangeOf(report(span.side), span)).filter(Boolean);
   CSS.highlights?.set(name, new Highlight(...ranges));
 }

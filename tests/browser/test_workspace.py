@@ -337,3 +337,16 @@ def test_an_adjudicator_reads_the_votes_and_rules(stage):
 def test_script_and_style_stay_under_60_kb_gzipped():
     files = [path for path in (Path(__file__).parents[2] / "static").rglob("*") if path.suffix in (".js", ".css")]
     assert 0 < sum(len(gzip.compress(path.read_bytes())) for path in files) < 60_000
+
+
+def test_the_end_of_a_long_report_can_be_found_and_keeps_its_evidence(stage):
+    long = (
+        "Alpha.\n\n" + "".join(f"Paragraph {number} has little to say.\n\n" for number in range(3000)) + "Last words."
+    )
+    page = stage.at_work(slug := stage.study([pair_record(0, report_a=long)]))
+    until(page, "() => window.find('Last words')")
+    press(page, "e")
+    saved(page)
+    elsewhere = stage.at_work(slug)
+    until(elsewhere, "() => CSS.highlights.get('evidence').size")
+    assert highlighted(elsewhere, "evidence") == [[side_with(elsewhere, "Alpha"), "Last words"]]

@@ -40,6 +40,13 @@ def test_a_new_mask_applies_at_once_and_the_old_rendering_goes(study, kept):
     assert ["give-away" in json.loads(each.read_text())["html"] for each in kept()] == [False]
 
 
+def test_a_new_renderer_prepares_them_afresh(study, kept, monkeypatch):
+    before = kept()
+    monkeypatch.setattr("studies.renderings._renderer", lambda: "upgraded")
+    run_all_jobs()
+    assert len(kept()) == 1 and kept() != before
+
+
 def test_a_damaged_rendering_is_made_again(study, kept):
     kept()[0].write_text('{"html": "cut sh')
     assert "opens with a give-away" in json.dumps(Person(study, "ann").next())
