@@ -149,7 +149,7 @@ def _tiny_writer(site):
     texts = [each["content"] for talk in talks for each in talk]
     base = teach(make_model(site.folder / "for-writer", texts, CONTEXT, width=64, layers=2), talks, steps=400)
     for scorer in ("scorer", "shuffled"):
-        settings = f"--full --scorer {scorer} --reply-tokens 24 --grpo-steps 100 --grpo-rate 7e-5 {GRPO}"
+        settings = f"--full --scorer {scorer} --reply-tokens 24 --grpo-steps 100 --grpo-rate 2e-5 {GRPO}"
         yield from _train(site, f"writer by {scorer}", f"{_writer_command(base)} {settings}")
 
 

@@ -103,7 +103,11 @@ urlpatterns = [
     path(STUDY + "reports/<int:number>/", resource(candidates.overrule_report), name="api-candidate"),
     path(STUDY + "judges/", resource(judging.create_judge), name="api-judges"),
     path(STUDY + "judges/<slug:public_id>/differences/", resource(judging.list_differences), name="api-differences"),
-    path(STUDY + "trained-models/", resource(judging.note_trained_model), name="api-trained-models"),
+    path(
+        STUDY + "trained-models/",
+        resource(judging.note_trained_model, judging.forget_trained_model),
+        name="api-trained-models",
+    ),
     path(STUDY + "scorers/", resource(judging.create_scorer), name="api-scorers"),
     path(STUDY + "probe-writers/", resource(judging.create_probe_writer), name="api-probe-writers"),
     path(STUDY + "probes/", resource(judging.list_probes), name="api-probes"),

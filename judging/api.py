@@ -7,7 +7,7 @@ from pydantic import Field
 
 from judging import probes
 from judging.differences import Difference, Where, differing, explained
-from judging.held_out import note_trained
+from judging.held_out import forget_trained, note_trained
 from judging.models import Probe
 from judging.pairwise import JudgeChoice, add_judge
 from judging.scoring import ScorerOptions, add_scorer
@@ -110,3 +110,9 @@ class Trained(In):
 def note_trained_model(member: Member, given: Trained) -> None:
     """Note that a model was trained on the train split, so that its figures leave those pairs out"""
     note_trained(member.study, member.as_actor, given.name)
+
+
+@call("delete", Trained, when_archived=True)
+def forget_trained_model(member: Member, given: Trained) -> None:
+    """Take back the note that a model was trained"""
+    forget_trained(member.study, member.as_actor, given.name)

@@ -63,7 +63,7 @@ class Scorer:
             try:
                 return work(*row)
             except UserError as error:
-                log.warning("No reward: %s", error)
+                log.warning("No reward from %s: %s", self.model.name, error)
                 return None
 
         with ThreadPoolExecutor(self.model.concurrency) as pool:

@@ -9,6 +9,7 @@ from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop as N_
 
+from judging.held_out import trained_queries
 from judging.pairwise import Judge, Judged
 from judging.questions import ORDERS, OVERALL, written_verdict
 from judging.verdicts import VerdictSource, overall
@@ -39,14 +40,14 @@ class Distilled:
         return [(_(STEPS[step]), count) for step, count in self.counts.items()]
 
 
-def _mostly_answers(run: Run) -> bool:
+def _teaches(study: Study, run: Run) -> bool:
     counts = dict(run.verdicts.exclude(pair=None).values_list("whole").annotate(Count("pk")))
-    return counts.get(True, 0) > counts.get(False, 0)
+    return counts.get(True, 0) > counts.get(False, 0) and not trained_queries(study, [run])
 
 
 def teachers_named(study: Study, names: str) -> list[Judge]:
-    """`names` has commas between them. By default they are all the judges here that mostly give a verdict."""
-    runs = {run.name: run for run in Judge.runs(study) if names or _mostly_answers(run)}
+    """`names` has commas between them. By default they are the prompted judges that mostly give a verdict."""
+    runs = {run.name: run for run in Judge.runs(study) if names or _teaches(study, run)}
     wanted = [name.strip() for name in names.split(",") if name.strip()] or list(runs)
     if set(wanted) - runs.keys():
         raise UserError(_("The teachers must be among these judges: %(names)s.") % {"names": ", ".join(runs) or "–"})

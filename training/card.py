@@ -28,7 +28,7 @@ def results_table(what: What, measure: str, outcomes: Mapping[str, Sequence[Outc
 
 
 def write_card(folder: Path, recipe: Recipe, **facts: object) -> None:
-    settings = recipe.model_dump(exclude_defaults=True, exclude={"what", "base", "stages"})
+    settings = recipe.model_dump(exclude_defaults=True, exclude={"what", "source", "base", "stages"})
     rates = {stage.upper(): f"{recipe.rate(stage):g}" for stage in recipe.stages}
     card = filled_in("training/card.md", recipe=recipe, settings=settings.items(), rates=rates.items(), **facts)
     (folder / "README.md").write_text(card + "\n", encoding="utf-8")

@@ -11,24 +11,23 @@ class Outcome(NamedTuple):
     item: str
     """A judge's two orders share it."""
     query: str
-    value: float
+    value: float | None
+    """None where the scorer failed, which says nothing about the model."""
     is_usable: bool
     lead: float | None = None
     """Of the chosen report's score over the rejected one's."""
 
 
-def _by_item(outcomes: Sequence[Outcome]) -> list[Outcome]:
+def _by_item(outcomes: Sequence[Outcome]) -> dict[str, Outcome]:
     """An item counts as its worse order."""
-    return list(
-        {
-            each.item: each for each in sorted(outcomes, key=lambda each: (each.item, -each.value, -each.is_usable))
-        }.values()
-    )
+    scored = [each for each in outcomes if each.value is not None]
+    best_first = sorted(scored, key=lambda each: (each.value or 0, each.is_usable), reverse=True)
+    return {each.item: each for each in best_first}
 
 
 def measured(what: What, outcomes: Sequence[Outcome]) -> dict[str, stats.Estimate]:
-    items = _by_item(outcomes)
-    queries, values = [each.query for each in items], [each.value for each in items]
+    items = _by_item(outcomes).values()
+    queries, values = [each.query for each in items], [each.value or 0 for each in items]
     found = {"value": (stats.mean if what == "writer" else stats.proportion)(values, queries)}
     found["usable"] = stats.proportion([each.is_usable for each in items], queries)
     if what == "rubrics":
@@ -38,9 +37,11 @@ def measured(what: What, outcomes: Sequence[Outcome]) -> dict[str, stats.Estimat
 
 
 def gain(before: Sequence[Outcome], after: Sequence[Outcome]) -> stats.Estimate:
-    """Paired, item by item."""
-    earlier, later = ([each.value for each in _by_item(side)] for side in (before, after))
-    return stats.paired_difference(later, earlier, [each.query for each in _by_item(after)])
+    """Paired, on the items that were scored both times."""
+    earlier, later = _by_item(before), _by_item(after)
+    both = sorted(earlier.keys() & later.keys())
+    now, then = ([side[item].value or 0 for item in both] for side in (later, earlier))
+    return stats.paired_difference(now, then, [later[item].query for item in both])
 
 
 def in_words(estimate: stats.Estimate, form: str = ".1%") -> str:

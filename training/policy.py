@@ -42,6 +42,8 @@ class Base:
         self.context: int = self.config.get_text_config().max_position_embeddings
         self.window = min(self.context, LARGEST_WINDOW)
         self.reply_tokens = recipe.reply_tokens or min(REPLY_TOKENS[recipe.what], self.context // 4)
+        if self.reply_tokens >= self.context:
+            raise UserError(f"--reply-tokens must leave room for a prompt in the model's {self.context:,} tokens.")
 
     def ids_of(self, messages: list[Turn]) -> list[int]:
         asks = messages[-1]["role"] != "assistant"

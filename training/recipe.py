@@ -19,6 +19,8 @@ class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     what: What
+    source: str
+    teachers: str = ""
     base: str
     stages: tuple[Stage, ...] = Field(min_length=1)
     full: bool = False

@@ -40,13 +40,17 @@ def _quieten() -> None:
     transformers.logging.disable_progress_bar()
     datasets.disable_progress_bars()
     logging.getLogger("judging.rewards").setLevel(logging.WARNING)
+    logging.getLogger("trl").setLevel(logging.ERROR)  # It prints every row that got no reward.
 
 
 def _task_for(recipe: Recipe, data: Data, meter: Meter) -> Task:
     """What it lacks shows now, before any weights are loaded."""
     task = TASKS[recipe.what](recipe, data, meter)
     for name in [recipe.scorer] * bool(task.calls_a_reward) + [recipe.generator] * bool(recipe.generator):
-        catalog.find(name)
+        try:
+            catalog.find(name)
+        except UserError as error:
+            raise UserError(f"{error} Training uses the models that are configured on this machine.") from None
     if isinstance(task, Writer):
         task.find  # noqa: B018
     return task
@@ -106,6 +110,10 @@ class Run:
             task.rubrics_file = self.folder / "rubrics.json"
         return task
 
+    def _spent(self) -> str:
+        priced = self.task.scorer.model.priced
+        return amount(self.ledger.spent * self.state.num_processes, priced) + ("" if priced else " tokens")
+
     def _tell(self, line: str) -> None:
         if self.state.is_main_process:
             self.say(line)
@@ -122,6 +130,10 @@ class Run:
             found = gather_object(self.task.outcomes(own, speaker, self.base.window))
             if cut_off := sum(gather_object([speaker.cut_off])):
                 self._tell(f"Replies that ran past {self.base.reply_tokens:,} tokens: {cut_off:,}")
+            if unscored := sum(each.value is None for each in found):
+                self._tell(f"Rows that the scorer failed on, which are left out: {unscored:,}")
+            if 2 * unscored > len(found):
+                raise UserError("The scorer failed on most rows, for the cause above. Run the same command to go on.")
             if self.state.is_main_process:
                 kept.write_text(json.dumps(found))
             self.state.wait_for_everyone()
@@ -164,8 +176,8 @@ class Run:
         }
         scorer = self.task.scorer.model.model if self.task.calls_a_reward else ""
         write_card(self.folder, self.recipe, table=table, sizes=sizes, scorer=scorer, **facts)
-        if spent := self.ledger.spent * self.state.num_processes:
-            self.say(f"Spent on scoring: {amount(spent, self.task.scorer.model.priced)}")
+        if self.ledger.spent:
+            self.say(f"Spent on scoring: {self._spent()}")
         return table or f"The {self.recipe.measure_on} split has no rows, so the model was not measured."
 
     def _carry_out(self) -> str:
@@ -191,8 +203,7 @@ class Run:
         try:
             return self._carry_out()
         except BudgetSpent:
-            raise UserError(
-                "The budget does not cover another call. Raise --budget, and it goes on from its last checkpoint."
-            ) from None
+            advice = "Raise --budget, and it goes on from its last checkpoint."
+            raise UserError(f"After {self._spent()}, the budget may not cover another call. {advice}") from None
         except torch.OutOfMemoryError:
             raise UserError("The device ran out of memory. `--dry-run` shows what takes it.") from None

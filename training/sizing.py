@@ -23,6 +23,8 @@ class Sized:
     too_long: int
 
     def line(self, name: str) -> str:
+        if self.rows and isinstance(self.rows[0]["prompt"], str):
+            return f"{name}: {len(self.rows):,} queries, whose prompts are kept within {self.lengths[0]:,} tokens"
         lengths = (
             f"median {median(self.lengths):,.0f} and longest {max(self.lengths):,} tokens" if self.lengths else "–"
         )

@@ -21,7 +21,8 @@ class FileLedger(Meter):
     """One for each process, with its share of the budget. A call counts as the most that it can cost until it ends."""
 
     def __init__(self, path: Path, budget: float | None) -> None:
-        self.path, self.budget, self.lock = path, budget, threading.Lock()
+        self.path, self.budget = path, budget
+        self.lock, self.in_flight = threading.Condition(), 0
         lines = path.read_text().splitlines() if path.exists() else []
         self.spent: float = sum(json.loads(line)["cost"] for line in lines if line.endswith("}"))
 
@@ -31,9 +32,14 @@ class FileLedger(Meter):
             file.write(json.dumps({"model": model.name, **asdict(usage), "cost": model.cost(usage)}) + "\n")
 
     def complete(self, model: Model, request: Request) -> Completion:
+        def fits() -> bool:
+            return self.budget is None or self.spent + model.cost(request.most) <= self.budget
+
         with self.lock:
-            if self.budget is not None and self.spent + model.cost(request.most) > self.budget:
+            self.lock.wait_for(lambda: fits() or not self.in_flight)
+            if not fits():
                 raise BudgetSpent
+            self.in_flight += 1
             self._note(model, request.most)
         used = request.most
         try:
@@ -43,5 +49,7 @@ class FileLedger(Meter):
             raise
         finally:
             with self.lock:
+                self.in_flight -= 1
+                self.lock.notify_all()
                 self._note(model, used - request.most)
         return completion

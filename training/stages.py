@@ -24,24 +24,37 @@ from training.rollouts import Sample
 from training.sizing import Sized, recomputes
 from training.tasks import Task, Writer
 
-CHECKPOINT_SECONDS = 300
+WORK_BETWEEN_CHECKPOINTS = 20
+"""As a multiple of the time that the last one took to write."""
 MOST_UNREWARDED = 3
 """Steps in a row in which the scorer gave nothing."""
 
 
 class Progress(TrainerCallback):
-    """A line for each step, also kept in a file, and a checkpoint every few minutes."""
+    """A line for each step, also kept in a file, and checkpoints as often as they are cheap."""
 
     def __init__(self, stage: Stage, curve: Path, say: Callable[[str], None]) -> None:
         self.stage, self.curve, self.say = stage, curve, say
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_others: Any) -> None:
-        self.began = self.saved = time.monotonic()
+        self.began = self.save_at = time.monotonic()
         self.first_step = state.global_step
+        if state.is_world_process_zero and self.curve.exists():
+            self._forget_steps_after(state.global_step)
+
+    def _forget_steps_after(self, last: int) -> None:
+        steps = [json.loads(line) for line in self.curve.read_text().splitlines() if line.endswith("}")]
+        kept = [each for each in steps if each["stage"] != self.stage or each["step"] <= last]
+        self.curve.write_text("".join(json.dumps(each) + "\n" for each in kept))
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_others: Any) -> None:
-        if any(gather_object([time.monotonic() - self.saved > CHECKPOINT_SECONDS])):
-            self.saved, control.should_save = time.monotonic(), True
+        self.step_ended = time.monotonic()
+        if any(gather_object([self.step_ended >= self.save_at])):
+            control.should_save = True
+
+    def on_save(self, args: Any, state: Any, control: Any, **_others: Any) -> None:
+        now = time.monotonic()
+        self.save_at = now + WORK_BETWEEN_CHECKPOINTS * (now - self.step_ended)
 
     def on_log(self, args: Any, state: Any, control: Any, **others: Any) -> None:
         logs, step = others["logs"], state.global_step

@@ -139,17 +139,14 @@ class Rubrics(Task):
             items = rubrics[row["query"]]
             return marking.lead(row["chosen"], row["rejected"], items) if items else None
 
+        def outcome(row: Row, found: float | None) -> Outcome:
+            item, query = ids.digest(row["query"], row["chosen"], row["rejected"]), row["query"]
+            if not rubrics[query]:
+                return Outcome(item, query, 0, is_usable=False)
+            return Outcome(item, query, None if found is None else float(found > 1e-12), is_usable=True, lead=found)
+
         markings = rewards.markings(self.scorer, *_columns(rows, "query", "context", "mask_systems", "mask_patterns"))
-        return [
-            Outcome(
-                ids.digest(row["query"], row["chosen"], row["rejected"]),
-                row["query"],
-                float((found or 0) > 1e-12),
-                found is not None,
-                found,
-            )
-            for row, found in zip(rows, self.scorer.each(lead, markings, rows), strict=True)
-        ]
+        return list(map(outcome, rows, self.scorer.each(lead, markings, rows), strict=True))
 
 
 class Writer(Task):
@@ -233,7 +230,7 @@ class Writer(Task):
         names = ("query", "items", "mask_systems", "mask_patterns")
         scores = self.reward([], report=reports, **dict(zip(names, _columns(rows, *names), strict=True)))
         return [
-            Outcome(row["query"], row["query"], score or 0, bool(report) and score is not None)
+            Outcome(row["query"], row["query"], score, bool(report))
             for row, report, score in zip(rows, reports, scores, strict=True)
         ]
 

@@ -5,9 +5,11 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable
-from functools import reduce
+from contextlib import suppress
+from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
 import click
 
@@ -15,7 +17,7 @@ from config.commands import open_study, say
 from pairmark.errors import UserError, parsed
 
 if TYPE_CHECKING:
-    from training.recipe import What
+    from training.recipe import Recipe, What
 
 Command = Callable[..., None]
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -63,35 +65,59 @@ def train() -> None:
 def export(slug: str, output: Path, teachers: str) -> None:
     """Write a folder to train from on another machine."""
     from training.data import EXPORTS, write_folder
+    from training.folder import refuse_if_in_use
 
+    refuse_if_in_use(output)
     write_folder(open_study(slug), output, EXPORTS, teachers)
     say(f"Next: pairmark train judge {output} --base MODEL -o FOLDER")
 
 
-def _fetcher(source: str, what: What, teachers: str, name: str) -> Callable[[Path], None]:
-    from training.data import MANIFEST, Data, write_folder
-
-    def fetch(folder: Path) -> None:
-        if Path(source, MANIFEST).exists() or not re.fullmatch(r"[\w-]+", source):
-            shutil.copytree(Data(Path(source), what).folder, folder, dirs_exist_ok=True)
-            return
-        write_folder(study := open_study(source), folder, [what], teachers)
-        try:
-            if name:
-                study.send("POST", "trained-models/", {"name": name})
-        except UserError as error:
-            say(f"{error} So the study does not know of this model: set `trained_on` as its card says.")
-
-    return fetch
+@train.command()
+@click.argument("slug")
+@click.argument("name")
+def forget(slug: str, name: str) -> None:
+    """Stop taking models of this name for ones that were trained on the study."""
+    open_study(slug).send("DELETE", f"trained-models/?{urlencode({'name': name})}")
+    say("Forgotten.")
 
 
-def _train(what: What, source: str, output: Path | None, dry_run: bool, teachers: str = "", **given: Any) -> None:
+def _is_folder(source: str) -> bool:
+    from training.data import MANIFEST
+
+    return Path(source, MANIFEST).exists() or not re.fullmatch(r"[\w-]+", source)
+
+
+def _fetch(recipe: Recipe, folder: Path) -> None:
+    from training.data import Data, write_folder
+
+    if not _is_folder(recipe.source):
+        write_folder(open_study(recipe.source), folder, [recipe.what], recipe.teachers)
+    elif recipe.teachers:
+        raise UserError("A folder's teachers were chosen when it was exported. Give --teachers to `train export`.")
+    else:
+        shutil.copytree(Data(Path(recipe.source), recipe.what).folder, folder, dirs_exist_ok=True)
+
+
+def _tell_the_study(source: str, name: str) -> str:
+    """Returns what came of it."""
+    if not _is_folder(source):
+        with suppress(UserError):
+            open_study(source).send("POST", "trained-models/", {"name": name})
+            return f"The study now takes a model called “{name}” for this one, and scores it on other queries only."
+    return (
+        "The study does not know of it. Set `trained_on` as the card says, or its figures will include trained pairs."
+    )
+
+
+def _train(what: What, output: Path | None, dry_run: bool, **given: Any) -> None:
     from training.data import Data
     from training.recipe import STAGES, Machine, Recipe
 
     given = {name: value for name, value in given.items() if value is not None}
     machine = parsed(Machine, {name: given.pop(name) for name in Machine.model_fields if name in given})
     stages = re.findall(r"\w+", given.pop("stages", "").lower()) or STAGES[what]
+    if not {"sft", "grpo"}.issuperset(stages):
+        raise UserError("--stages is sft, grpo or sft,grpo.")
     recipe = parsed(Recipe, given | {"what": what, "stages": sorted(set(stages), reverse=True)})
     for library in ("torch", "trl", "peft", *["vllm"] * machine.vllm):
         if importlib.util.find_spec(library) is None:
@@ -103,13 +129,14 @@ def _train(what: What, source: str, output: Path | None, dry_run: bool, teachers
 
     if dry_run or not output:
         with tempfile.TemporaryDirectory() as scratch:
-            _fetcher(source, what, teachers, "")(Path(scratch))
+            _fetch(recipe, Path(scratch))
             click.echo("\n".join(rehearse(recipe, machine, Data(Path(scratch), what))))
         return
     name = re.sub(r"[^\w.-]+", "-", output.resolve().name)
-    if table := Run(recipe, machine, _fetcher(source, what, teachers, name), output, name, say).carry_out():
+    if table := Run(recipe, machine, partial(_fetch, recipe), output, name, say).carry_out():
         click.echo(table)
         say(f"The model is in {output / 'model'}. {output / 'README.md'} says how to serve it.")
+        say(_tell_the_study(recipe.source, name))
 
 
 @train.command()

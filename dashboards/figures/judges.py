@@ -83,7 +83,7 @@ def _load(arrays: StudyArrays, source: VerdictSource, rows: _Rows, dimension: st
         np.full((len(arrays.pairs), 2, len(keys)), NONE, dtype=np.int8),
         np.zeros(len(arrays.pairs), dtype=bool),
     )
-    trained = trained_queries([source.run] if source.run else [])
+    trained = trained_queries(arrays.study, [source.run] if source.run else [])
     chunks = values_of(arrays.study.tallies.all(), "pair", "query_key") if trained else iter(())
     known = {pair for chunk in chunks for pair, key in chunk if key in trained}
 
@@ -96,7 +96,7 @@ def _load(arrays: StudyArrays, source: VerdictSource, rows: _Rows, dimension: st
         verdicts = (coded(answers[order]) for answers in found.values() for order in (0, -1))
         said[list(found)] = np.fromiter(chain.from_iterable(verdicts), np.int8).reshape(-1, 2, len(keys))
         both[list(found)] = [len(answers) == 2 for answers in found.values()]
-    return Judged(source.name, said, both, source, bool(known))
+    return Judged(source.name, said, both, source, bool(trained))
 
 
 def _ensembles(members: list[Judged]) -> list[Judged]:
@@ -249,7 +249,8 @@ def figures(arrays: StudyArrays, dimension: str, ensemble: str) -> dict[str, obj
     rows = _Rows(arrays)
     judges = [_load(arrays, source, rows, dimension) for source in found]
     labels, wanted = _labels(arrays, rows, dimension), [name.strip() for name in ensemble.split(",") if name.strip()]
-    wanted = wanted or [each.name for each in judges if 2 * each.answered.sum() > each.seen.sum()]
+    prompted = [each for each in judges if not each.is_trained]
+    wanted = wanted or [each.name for each in prompted if 2 * each.answered.sum() > each.seen.sum()]
     members = [each for each in judges if each.seen.any() and each.name in wanted]
     heard = [each for each in judges if not each.is_mute]
     overall = labels[:, -1]

@@ -57,7 +57,7 @@ def figures(arrays: StudyArrays) -> dict[str, object]:
         criteria = {query: _criteria(content) for query, content in scorer.run.rubrics.values_list("query", "content")}
         general = {GENERAL} if scorer.options.source == "general" else set()
         scored, circular, lead = np.zeros(len(pairs), bool), np.zeros(len(pairs), bool), np.full(len(pairs), np.nan)
-        trained = trained_queries([scorer.run, *Generator.runs(study).filter(name=scorer.options.generator)])
+        trained = trained_queries(study, [scorer.run, *Generator.runs(study).filter(name=scorer.options.generator)])
         for at, (tally, label, a, b, query, key) in enumerate(pairs):
             scored[at] = a in scores and b in scores and key not in trained
             circular[at] = bool(seen[tally] & (general | criteria.get(query, set())))
@@ -77,9 +77,7 @@ def figures(arrays: StudyArrays) -> dict[str, object]:
             for name, among in (("independent", scored & ~circular), ("circular", scored & circular))
         }
         about = {"name": scorer.run.name, "model": scorer.run.model, **scorer.options.model_dump()}
-        found.append(
-            about | parts | {"cost": cost_of(scorer.run), "trained": not trained.isdisjoint(clusters.tolist())}
-        )
+        found.append(about | parts | {"cost": cost_of(scorer.run), "trained": bool(trained)})
         if not is_mute:
             records[scorer.run.name] = (scored & ~circular, right)
     return {"scorers": found, "scorer_comparisons": compare(records, clusters)}

@@ -38,6 +38,7 @@ class Code(models.TextChoices):
     PILOT_STARTED = "pilot.started", _("Pilot started")
     RULING_UNDONE = "ruling.undone", _("Rulings undone")
     MODEL_TRAINED = "model.trained", _("Model trained")
+    MODEL_FORGOTTEN = "model.forgotten", _("Model no longer marked as trained")
     RUN_ADDED = "run.added", _("Run added")
     RUN_STARTED = "run.started", _("Run started")
     RUN_FAILED = "run.failed", _("Run failed")

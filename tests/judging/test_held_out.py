@@ -12,3 +12,16 @@ def test_a_trained_judge_is_scored_only_on_pairs_that_it_was_not_trained_on(owne
     assert found == {"oracle": (False, 12), "twin": (True, 4)}
     page = owner.get("judges/").text
     assert page.index("Prompted") < page.index(">Trained<")
+    assert owner.send("get", "stats")["ensembles"] == []
+    assert owner.get("judges/training/").context["teachers"] == ["oracle"]
+    owner.api.delete(f"/api/v1/studies/{owner.slug}/trained-models/?name=twin")
+    assert card(owner, "twin")["agreement"]["n"] == 12
+
+
+def test_a_misspelt_study_still_keeps_trained_pairs_out(owner, settings):
+    owner.study.queries.update(split="train")
+    owner.study.queries.filter(topic="Art").update(split="test")
+    owner.start("judges", model="twin")
+    models = settings.DATA_DIR / "models.toml"
+    models.write_text(models.read_text().replace("[twin]\n", '[twin]\ntrained_on = "stduy"\n'))
+    assert card(owner, "twin")["agreement"]["n"] == 4

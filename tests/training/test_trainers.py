@@ -73,16 +73,17 @@ def test_a_judge_learns_from_the_train_split_alone_and_resumes_where_it_stopped(
         real_log(self, args, state, control, **others)
 
     monkeypatch.setattr(stages, "_trainer", watched)
-    monkeypatch.setattr(stages, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(stages, "WORK_BETWEEN_CHECKPOINTS", 0)
     with monkeypatch.context() as stopping:
         stopping.setattr(stages.Progress, "on_log", interrupted)
         assert "SFT 1/2" in train(command := f"judge study --sft-steps 2 {SHORT}")
-    with pytest.raises(UserError, match="holds a run with another seed"):
-        train(f"{command} --seed 1")
+    with pytest.raises(UserError, match="holds a run with another source, seed"):
+        train(f"{command.replace('study', 'other')} --seed 1")
+    assert not owner.study.trained_models.exists()
     said = train(command)
     assert "SFT 1/2" not in said and "SFT 2/2" in said and "GRPO 1/1" in said
     assert all("topic 1?" in rows and "topic 0?" not in rows for rows in given)
-    run = tmp_path / "mine"
+    run = tmp_path / owner.study.trained_models.get().name
     assert weights(run / "model") != weights(base)
     results = json.loads((run / "results.json").read_text())
     assert {stage: found["value"]["n"] for stage, found in results.items()} == {"base": 1, "sft": 1, "grpo": 1}
