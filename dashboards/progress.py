@@ -89,6 +89,12 @@ def _progress(study: Study) -> Progress:
     }
 
 
+def may_be_alone(study: Study) -> bool:
+    """Whether settings that are meant for a team may be keeping one person from getting labels."""
+    for_a_team = study.protocol.votes_per_pair > 1 or study.protocol.min_seconds > 0
+    return for_a_team and study.members.filter(done__gt=0).count() <= 1
+
+
 def why_no_labels(study: Study) -> str:
     """Empty if there are labels."""
     tallies, wanted = Tally.objects.of(study), study.protocol.votes_per_pair

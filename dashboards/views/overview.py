@@ -6,7 +6,7 @@ from annotation.views.own_work import own_page
 from dashboards.next_steps import needs, steps
 from dashboards.panels.cells import KAPPA, estimate
 from dashboards.panels.charts import day_bars, state_bar
-from dashboards.progress import why_no_labels
+from dashboards.progress import may_be_alone, why_no_labels
 from dashboards.schema import Progress
 from dashboards.snapshots import serve_progress, serve_results
 from dashboards.views.match_ups import Told
@@ -49,5 +49,5 @@ def study_home(request: HttpRequest, member: Member) -> HttpResponse:
         context |= {"needs": needs(study, progress), "states": state_bar(progress), "days": day_bars(progress)}
         context |= _results(study, progress) | {"has_votes": has_votes}
         if progress["votes_cast"] and not progress["states"]["decided"] and not study.protocol.compares:
-            context["why"] = why_no_labels(study)
+            context |= {"why": why_no_labels(study), "may_be_alone": may_be_alone(study)}
     return render(request, "dashboards/overview.html", context)

@@ -6,7 +6,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBas
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from dashboards.progress import why_no_labels
+from dashboards.progress import may_be_alone, why_no_labels
 from exchange import exporting
 from exchange.jobs import RELEASE
 from exchange.label_exports import Selection
@@ -44,6 +44,7 @@ def export_page(request: HttpRequest, member: Member) -> HttpResponse:
         "narrowing": urlencode(chosen.model_dump(include=set(Narrowing.model_fields), exclude_defaults=True)),
         "recounting": unfinished(study).exists(),
         "why": why_no_labels(study),
+        "may_be_alone": may_be_alone(study),
         "batches": study.batches.filter(published=True),
         "filters": [
             ("split", _("Split"), SPLITS),

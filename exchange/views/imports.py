@@ -114,6 +114,10 @@ class Alike:
         chosen = self.options.mapping_for(first["name"])
         return [(name, label, first["mapping"].get(name), chosen.get(name)) for name, label in FIELDS.items()]
 
+    @property
+    def needs_attention(self) -> bool:
+        return any(file["problem"] or self.options.mapping_for(file["name"]) for file in self.files)
+
 
 def _mapping(request: HttpRequest) -> dict[str, str]:
     """Each part of the form has a number, and names its files."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pairmark.stats.estimate import Estimate, Floats, cluster_sums, jackknife, scaled
+from pairmark.stats.estimate import NO_SPREAD, Estimate, Floats, cluster_sums, jackknife, scaled
 from pairmark.stats.means import proportion
 from pairmark.text import N_
 
@@ -56,8 +56,10 @@ def _fleiss(totals: Floats) -> Floats:
 
 def _not_certain(estimate: Estimate, clusters: int, shares: Floats) -> Estimate:
     """With no disagreement the jackknife sees no spread. Up to 3 in n could still disagree (the rule of three)."""
-    if estimate.low is None or estimate.low < 1 - 1e-12:
+    if estimate.low is None or estimate.high is None or estimate.high - estimate.low > 1e-12:
         return estimate
+    if estimate.low < 1 - 1e-12:  # The clusters are all alike in some other way.
+        return replace(estimate, low=None, high=None, why=NO_SPREAD)
     chance = float(((shares / shares.sum()) ** 2).sum())
     return replace(estimate, value=1.0, high=1.0, low=max(-1, 1 - 3 / clusters / (1 - chance)))
 

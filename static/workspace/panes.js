@@ -1,6 +1,6 @@
 // The two reports: their outlines, citations, highlights and scrolling.
 
-import { $, make, page, say } from "./api.js";
+import { $, make, page, say, store } from "./api.js";
 import { rangeOf, selected, selectSentence } from "./quotes.js";
 
 const SIDES = ["left", "right"];
@@ -59,6 +59,7 @@ function fillInTwoSteps(assignment) {
     const cutShort = SIDES.filter((side) => beginningOf(assignment[side].html) !== assignment[side].html);
     for (const side of cutShort) fill(side, assignment[side].html);
     if (cutShort.length) highlighted.forEach((spans, name) => highlight(name, spans));
+    returnToBookmark(assignment.id);
   };
   comingFrame = requestAnimationFrame(() => (comingRest = setTimeout(fillRest, 10)));
 }
@@ -141,8 +142,31 @@ function placeIn(side) {
   if (!block) return null;
   const { top, height } = block.getBoundingClientRect();
   const share = Math.max(0, (edge - top) / height);
-  return { top: () => block.getBoundingClientRect().top + share * block.offsetHeight, depth: Math.max(0, top - edge) };
+  return { block, share, top: topOf(block, share), depth: Math.max(0, top - edge) };
 }
+
+const topOf = (block, share) => () => block.getBoundingClientRect().top + share * block.offsetHeight;
+const blocksOf = (side) => [...report(side).querySelectorAll(":scope > :not(.blocks), .blocks > *")];
+
+/** So that a reload, or a return the next day, finds both reports where they were left. */
+function leaveBookmark() {
+  if (!page.pair) return;
+  const places = SIDES.map(placeIn).map((place, at) =>
+    place && [blocksOf(SIDES[at]).indexOf(place.block), place.share]
+  );
+  store("pairmarkBookmark", { pair: page.pair, places });
+}
+
+function returnToBookmark(pair) {
+  const bookmark = JSON.parse(localStorage.getItem("pairmarkBookmark"));
+  if (bookmark?.pair !== pair) return;
+  bookmark.places.forEach((place, at) => {
+    const block = place && blocksOf(SIDES[at])[place[0]];
+    if (block) settle(SIDES[at], topOf(block, place[1]), 0);
+  });
+}
+
+addEventListener("pagehide", leaveBookmark);
 
 /** The browser's own scroll anchoring stands aside when a width or a font size changes. */
 function keepingPlaces(change) {

@@ -339,14 +339,14 @@ def test_script_and_style_stay_under_60_kb_gzipped():
     assert 0 < sum(len(gzip.compress(path.read_bytes())) for path in files) < 60_000
 
 
-def test_the_end_of_a_long_report_can_be_found_and_keeps_its_evidence(stage):
+def test_the_end_of_a_long_report_can_be_found_and_a_reload_keeps_its_place_and_evidence(stage):
     long = (
         "Alpha.\n\n" + "".join(f"Paragraph {number} has little to say.\n\n" for number in range(3000)) + "Last words."
     )
-    page = stage.at_work(slug := stage.study([pair_record(0, report_a=long)]))
+    page = stage.at_work(stage.study([pair_record(0, report_a=long)]))
     until(page, "() => window.find('Last words')")
     press(page, "e")
     saved(page)
-    elsewhere = stage.at_work(slug)
-    until(elsewhere, "() => CSS.highlights.get('evidence').size")
-    assert highlighted(elsewhere, "evidence") == [[side_with(elsewhere, "Alpha"), "Last words"]]
+    page.reload()
+    expect(page.locator(".report").get_by_text("Last words.")).to_be_in_viewport()
+    assert highlighted(page, "evidence") == [[side_with(page, "Alpha"), "Last words"]]

@@ -87,3 +87,8 @@ def test_alpha_is_the_same_past_the_size_that_the_package_is_given(monkeypatch):
     by_the_package = stats.krippendorff_alpha(counts).value
     monkeypatch.setattr("pairmark.stats.agreement.MOST_FOR_THE_PACKAGE", 0)
     assert stats.krippendorff_alpha(counts).value == pytest.approx(by_the_package)
+
+
+def test_a_few_pairs_that_split_alike_get_no_interval_of_no_width():
+    found = stats.fleiss_kappa([[1, 1, 1]] * 2)
+    assert (found.value, found.low, found.high) == (pytest.approx(-0.5), None, None)
