@@ -340,13 +340,15 @@ def test_script_and_style_stay_under_60_kb_gzipped():
 
 
 def test_the_end_of_a_long_report_can_be_found_and_a_reload_keeps_its_place_and_evidence(stage):
-    long = (
-        "Alpha.\n\n" + "".join(f"Paragraph {number} has little to say.\n\n" for number in range(3000)) + "Last words."
-    )
+    half = "".join(f"Paragraph {number} has little to say.\n\n" for number in range(1500))
+    long = f"Alpha.\n\n{half}# Halfway\n\n{half}Last words."
     page = stage.at_work(stage.study([pair_record(0, report_a=long)]))
     until(page, "() => window.find('Last words')")
     press(page, "e")
     saved(page)
+    page.locator(f"#{side_with(page, 'Alpha')} .outline").select_option(label="Halfway")
+    expect(halfway := page.get_by_role("heading", name="Halfway")).to_be_in_viewport()
+    page.wait_for_timeout(300)  # For the pane to settle.
     page.reload()
-    expect(page.locator(".report").get_by_text("Last words.")).to_be_in_viewport()
+    expect(halfway).to_be_in_viewport()
     assert highlighted(page, "evidence") == [[side_with(page, "Alpha"), "Last words"]]
