@@ -10,7 +10,7 @@ from adjudication.deciding import Ballot, Case, Decree, Outcome, decide
 from adjudication.models import Flag, Ruling, Vote
 from pairmark import db, rows
 from pairmark.chunks import in_chunks
-from studies.events import Code, record
+from studies.events import Code, record, record_on_pairs
 from studies.models import Pair, Study, Tally
 from studies.models.tally import OUT_OF_PLAY
 from studies.protocol import Protocol
@@ -93,6 +93,7 @@ def settle(study: Study, tallies: Sequence[Tally], **first: int) -> None:
     cases, stored = _load_cases(tallies)
     restated: defaultdict[tuple[str, bool], list[int]] = defaultdict(list)
     news: dict[int, Code] = {}
+    relabelled: list[tuple[Code, str, int]] = []
     for tally, case in zip(tallies, cases, strict=True):
         outcome = decide(study.protocol, case)
         if tally.match_up_id and study.protocol.compares:
@@ -102,7 +103,7 @@ def settle(study: Study, tallies: Sequence[Tally], **first: int) -> None:
                 news.setdefault(tally.match_up_id, Code.MATCH_UP_VOTED_ON)
         if tally.main and outcome.label != tally.label:
             code = Code.LABEL_DECIDED if outcome.label else Code.LABEL_WITHDRAWN
-            record(study, None, code, outcome.label, tally.pair_id)
+            relabelled.append((code, outcome.label, tally.pair_id))
         _store(tally, outcome, first)
         if stepping_in := [each.id for each in case.ballots if each.waits and not outcome.exclusions[each.id]]:
             Vote.objects.filter(pk__in=stepping_in).update(stepped_in=True)
@@ -111,6 +112,7 @@ def settle(study: Study, tallies: Sequence[Tally], **first: int) -> None:
                 restated[status].append(vote_id)
     for (because, in_agreement), vote_ids in restated.items():
         Vote.objects.filter(pk__in=vote_ids).update(excluded_because=because, in_agreement=in_agreement)
+    record_on_pairs(study, relabelled)
     for match_up_id, code in news.items():
         record(study, None, code, match_up_id=match_up_id)
 

@@ -3,6 +3,7 @@ from studies.jobs import Trait
 
 
 class Rebuild(Payload):
+    standings: bool = True
     recount: bool
 
 

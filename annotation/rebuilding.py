@@ -12,6 +12,7 @@ from adjudication.settling import foresee, settle_all
 from annotation.jobs import REBUILD, Rebuild
 from annotation.models import Assignment
 from annotation.standing import restand
+from pairmark import db
 from pairmark.chunks import in_chunks
 from pairmark.errors import Stale
 from pairmark.jobs.models import Job
@@ -70,23 +71,27 @@ def change_protocol(
         ]
         record(study, actor, Code.PROTOCOL_CHANGED, ", ".join(detail))
         # Queued in the same transaction, so that a crash in the middle of the rebuild cannot leave old labels.
-        REBUILD.enqueue(study.scope, f"protocol {study.protocol_version}", Rebuild(recount=recount))
+        REBUILD.enqueue(study.scope, f"protocol {study.protocol_version}", Rebuild(standings=False, recount=recount))
     if study.tallies.count() <= AT_ONCE:
         catch_up(study)
 
 
-def rebuild(study: Study, recount: bool = True) -> None:
+def rebuild(study: Study, standings: bool = True, recount: bool = True) -> None:
+    """Standings rest on votes and gold answers alone, so a new protocol leaves them as they are."""
     _deal_arms(study)
-    if recount:
+    if standings:
         for member in team(study).filter(done__gt=0):
             restand(member)
+    if recount:
         settle_all(study, study.tallies.all())
     refresh_readiness(study, study.tallies.all())
 
 
 @done_once
 def rebuild_job(study: Study, job: Job) -> None:
-    rebuild(study, REBUILD.told(job).recount)
+    told = REBUILD.told(job)
+    with db.unsynced():  # The job's own end is an ordinary commit.
+        rebuild(study, told.standings, told.recount)
 
 
 def _deal_arms(study: Study) -> None:

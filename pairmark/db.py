@@ -28,6 +28,8 @@ class _ThreadState(threading.local):
         self.exclusive: set[str] = set()
 
 
+LOG_PAGES = 1000
+"""SQLite's own default for how long its log grows between checkpoints."""
 _sqlite_writer = threading.RLock()
 _thread = _ThreadState()
 
@@ -109,20 +111,25 @@ def snapshot() -> Iterator[None]:
 
 
 @contextmanager
-def unsynced() -> Iterator[None]:
-    """Commits do not wait for the disk. For rows that mean nothing until a later, ordinary commit, which syncs them."""
+def unsynced(log_pages: int = LOG_PAGES) -> Iterator[None]:
+    """Commits do not wait for the disk. For rows that mean nothing until a later, ordinary commit, which syncs them.
+
+    More `log_pages` suit work that changes the same pages again and again, but each checkpoint holds up writers longer.
+    """
     if connection.in_atomic_block:
         yield
         return
     _thread.unsynced = True
     if on_sqlite():
         execute("PRAGMA synchronous=NORMAL")
+        fetch(f"PRAGMA wal_autocheckpoint={log_pages}")
     try:
         yield
     finally:
         _thread.unsynced = False
         if on_sqlite():
             execute("PRAGMA synchronous=FULL")
+            fetch(f"PRAGMA wal_autocheckpoint={LOG_PAGES}")
 
 
 def empty_log() -> bool:

@@ -1,6 +1,7 @@
 """What happens in a study. Recording an event is the only way in which a package reaches one above it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from django.utils.module_loading import import_string
 
@@ -33,3 +34,17 @@ def record(
     load_declarations()
     for path in _subscribers.get(code, ()):
         import_string(path)(event)
+
+
+def record_on_pairs(study: Study, happenings: Sequence[tuple[Code, str, int]]) -> None:
+    """Each is a code, a detail and a pair's id. A recount has so many that they are written together."""
+    load_declarations()
+    if len(happenings) < 2 or any(code in _subscribers for code, _detail, _pair_id in happenings):
+        for happening in happenings:
+            record(study, None, *happening)
+        return
+    columns = [
+        {"study_id": study.pk, "code": code.value, "routine": code in ROUTINE, "detail": detail, "pair_id": pair_id}
+        for code, detail, pair_id in happenings
+    ]
+    rows.insert(Event, columns)

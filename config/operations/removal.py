@@ -82,7 +82,7 @@ def _delete_rows(study: Study) -> None:
         Run.objects.filter(scope=study.scope),
     ]
     with study.importing():
-        with db.unsynced():
+        with db.unsynced(log_pages=20_000):
             for chosen in owned:
                 _delete_all(study, chosen)
         attachments.tidy(study)

@@ -1,5 +1,6 @@
 import pytest
 
+from annotation.rebuilding import change_protocol
 from annotation.standing import pause_annotator
 from studies import events
 from studies.events import Code
@@ -29,3 +30,11 @@ def test_a_subscriber_runs_in_the_transaction_that_causes_its_event(monkeypatch)
     with pytest.raises(RuntimeError, match="batch.published"):
         import_records(study, [pair_record(0)])
     assert not study.batches.filter(published=True).exists()
+
+
+def test_a_recount_records_each_label_that_it_moves(db):
+    study = make_study(3, votes_per_pair=1)
+    Person(study, "ann").work()
+    change_protocol(study, None, {"votes_per_pair": 2})
+    withdrawn = study.events.filter(code="label.withdrawn", routine=True)
+    assert sorted(withdrawn.values_list("pair__external_id", flat=True)) == ["p0", "p1", "p2"]
