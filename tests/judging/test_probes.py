@@ -72,7 +72,7 @@ def test_people_screen_probes_on_a_diff_and_a_rejected_one_stops_counting(owner,
     probe = owner.study.probes.earliest("pk")
     expert.post("judges/probes/", probe=probe.public_id, status="accepted")
     owner.start("judges", model="first")
-    assert list(rates(owner, "attack_success")) == [("first", "task_alignment")]
+    assert list(rates(owner, "attack_success")) == [("first", probe.kind)]
     expert.post("judges/probes/", probe=probe.public_id, status="not_isolated")
     assert rates(owner, "attack_success") == {}
 
