@@ -106,7 +106,7 @@ def _by_dimension(counted: Sequence[Ballot]) -> dict[str, str]:
     given: defaultdict[str, list[str]] = defaultdict(list)
     for ballot in counted:
         for key, verdict in ballot.dimensions.items():
-            given[key].append(_TIES.get(verdict, verdict))
+            given[key].append(as_tallied(verdict))
     return {key: most for key, verdicts in given.items() if (most := majority(verdicts))}
 
 

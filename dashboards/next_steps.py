@@ -55,16 +55,16 @@ def steps(study: Study, progress: Progress) -> list[Step]:
             _("Answer"), False, _("Read the answer and the reasons for it, or import the next system."), "match-ups"
         )
         voted = progress["total"] and not progress["votes_wanted"]
-    label = step(_("Label"), voted, _("Annotators vote in the workspace. You can vote too."), "work")
+    advice, page = _("Annotators vote in the workspace. You can vote too."), "work"
     if progress["backlog"] and not progress["votes_wanted"]:
-        label = step(_("Label"), voted, _("The votes are in. An adjudicator, or you, can now rule."), "adjudicate")
+        advice, page = _("The votes are in. An adjudicator, or you, can now rule."), "adjudicate"
     return [
         first,
         *([step(_("Model"), prepared, model, "rubrics")] if study.protocol.needs_model else []),
         step(
             _("Invite"), invited or decided, _("Invite annotators. Each gets a link; no mail server is needed."), "team"
         ),
-        label,
+        step(_("Label"), voted, advice, page),
         last,
     ]
 

@@ -49,9 +49,7 @@ def tidy(study: Study) -> None:
     if not (folder := folder_of(study)).is_dir():
         return
     named = set()
-    for extras in (
-        Report.objects.filter(batch__study=study).filter(extras__isnull=False).values_list("extras", flat=True)
-    ):
+    for extras in Report.objects.filter(batch__study=study, extras__isnull=False).values_list("extras", flat=True):
         named |= names_in(extras)
     if not named:
         shutil.rmtree(folder)
