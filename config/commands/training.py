@@ -9,7 +9,6 @@ from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlencode
 
 import click
 
@@ -77,7 +76,7 @@ def export(slug: str, output: Path, teachers: str) -> None:
 @click.argument("name")
 def forget(slug: str, name: str) -> None:
     """Stop taking models of this name for ones that were trained on the study."""
-    open_study(slug).send("DELETE", f"trained-models/?{urlencode({'name': name})}")
+    open_study(slug).send("DELETE", "trained-models/", {"name": name})
     say("Forgotten.")
 
 

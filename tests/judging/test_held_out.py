@@ -1,3 +1,8 @@
+from click.testing import CliRunner
+
+from config.cli import cli
+
+
 def card(owner, name):
     return next(each for each in owner.send("get", "stats")["judges"] if each["name"] == name)
 
@@ -25,3 +30,11 @@ def test_a_misspelt_study_still_keeps_trained_pairs_out(owner, settings):
     models = settings.DATA_DIR / "models.toml"
     models.write_text(models.read_text().replace("[twin]\n", '[twin]\ntrained_on = "stduy"\n'))
     assert card(owner, "twin")["agreement"]["n"] == 4
+
+
+def test_the_command_forgets_a_trained_model_once(owner, monkeypatch):
+    monkeypatch.setattr("config.commands.prepare", lambda: None)
+    owner.attempt("post", "trained-models", name="twin")
+    first, second = (CliRunner().invoke(cli, ["train", "forget", owner.slug, "Twin"]) for _time in range(2))
+    assert first.exit_code == 0 and not owner.study.trained_models.exists()
+    assert "this study has no “twin”" in str(second.exception)
