@@ -1,5 +1,6 @@
 from django import forms
 from django.contrib import messages
+from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -17,9 +18,10 @@ from pairmark.forms import page_of, valid
 from pairmark.jobs.models import Job
 from studies import prompts
 from studies.access import OWNERS, action_for, back, page_for
-from studies.display import html_for, rendered
+from studies.display import html_for_owner, rendered
 from studies.forms import PromptForm
 from studies.models import Member, Study
+from studies.narrowing import batch_names
 from studies.runs.plans import named_runs
 from studies.runs.views import NewRunForm, model_choices, statuses
 
@@ -77,6 +79,12 @@ def generate_page(request: HttpRequest, member: Member) -> HttpResponse:
     return _page(request, member.study)
 
 
+def _batches_with_queries(study: Study) -> dict[int, str]:
+    theirs = eligibility.originals(study).filter(batch=OuterRef("pk"))
+    with_queries = set(study.batches.filter(Exists(theirs)).values_list("pk", flat=True))
+    return {pk: name for pk, name in batch_names(study).items() if pk in with_queries}
+
+
 def _page(request: HttpRequest, study: Study, refused: PromptForm | None = None) -> HttpResponse:
     which = parsed_form(Which, request.GET)
     page = page_of(request, which.queries(study).select_related("screening__rewrite").order_by("pk"), 25)
@@ -92,7 +100,7 @@ def _page(request: HttpRequest, study: Study, refused: PromptForm | None = None)
     if "HX-Request" in request.headers and context["busy"]:  # The cards are replaced only once, at the end.
         return render(request, "candidates/live.html", context)
     context |= model_choices() | {
-        "batches": study.batches.filter(pk__in=eligibility.originals(study).values("batch")),
+        "batches": _batches_with_queries(study),
         "rubrics": rubrics_to_come(study),
         "workflows": WORKFLOW_NAMES,
         "places": PLACES if searching.corpus_of(study).has_web else None,
@@ -109,7 +117,7 @@ def query_page(request: HttpRequest, member: Member, number: int) -> HttpRespons
     study = member.study
     query = get_object_or_404(eligibility.originals(study).select_related("screening__rewrite", "made"), pk=number)
     (each,) = with_reports(study, [query], text=True)
-    shown = [(report, html_for(rendered(study, report), "figure", study.slug)) for report in each.reports]
+    shown = [(report, html_for_owner(rendered(study, report), study)) for report in each.reports]
     paired = {pk for pair in each.pairs for pk in (pair.a_id, pair.b_id)}
     return render(request, "candidates/query.html", {"each": each, "shown": shown, "paired": paired})
 

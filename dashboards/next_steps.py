@@ -48,7 +48,7 @@ def steps(study: Study, progress: Progress) -> list[Step]:
         first = step(
             _("Generate"), False, _("Have models write reports for the queries, or import more reports."), "generate"
         )
-    last = step(_("Export"), False, _("Download the gold labels, at any time."), "export")
+    last = step(_("Export"), False, _("Download the labels, at any time."), "export")
     voted = decided
     if compares:
         last = step(

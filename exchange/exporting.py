@@ -1,7 +1,7 @@
 """An export: one content in one type of file, streamed from one consistent state of the study."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from django.db.models import Count, Q
@@ -78,12 +78,26 @@ def count_labels(study: Study, selection: Selection) -> Labels:
     return Labels(**selection.labelled(study).aggregate(**{name: Count("pk", filter=q) for name, q in kinds.items()}))
 
 
-def notes_on(study: Study, name: str, selection: Selection) -> list[str]:
+@dataclass
+class Remarks:
     """What somebody who has only the file would want to know."""
-    steps = selection.distilled(study).lines() if name == "judge-training" else []
-    notes = [f"{step}: {count}" for step, count in steps]
+
+    notes: list[str] = field(default_factory=list)
+    ties: int = 0
+    test_split: int = 0
+    filter_counts: dict[str, int] | None = None
+
+
+def remarks_on(study: Study, name: str, selection: Selection) -> Remarks:
+    remarks = Remarks()
+    notes = remarks.notes
+    if name == "judge-training":
+        distilled = selection.distilled(study)
+        remarks.filter_counts = distilled.counts
+        notes += [f"{step}: {count}" for step, count in distilled.lines()]
     if FORMATS[name].from_labels:
         labels = count_labels(study, selection)
+        remarks.ties, remarks.test_split = labels.ties, labels.test_split
         notes.append(f"Ties left out: {labels.ties}")
         if held_out := labels.test_split:
             notes.append(f"Labels in the test split left out: {held_out}. They come with --filter split=test.")
@@ -91,7 +105,7 @@ def notes_on(study: Study, name: str, selection: Selection) -> list[str]:
         notes.append(why)
         if study.protocol.votes_per_pair > 1 and not study.protocol.compares:
             notes.append(f"If you are working alone: pairmark study set {study.slug} votes_per_pair=1")
-    return notes
+    return remarks
 
 
 class ExportQuery(Selection):

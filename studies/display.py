@@ -37,12 +37,20 @@ def rendered_pair(study: Study, pair: Pair) -> tuple[Rendered, Rendered]:
     return rendered(study, pair.a), rendered(study, pair.b)
 
 
-def html_for(report: Rendered, route: str, key: str) -> str:
-    """With its pictures at a route, which takes a key and a picture's name and says who may see them."""
+def _pictures_at(route: str, key: str) -> str:
+    return reverse(route, args=[key, "-"]).removesuffix("-")
+
+
+def html_for_owner(report: Rendered, study: Study) -> str:
+    """Diagrams are embedded, because the study's route does not know which reports to draw from."""
+    return report.html_with(_pictures_at("figure", study.slug)) if report.has_pictures else report.html
+
+
+def html_for_annotator(report: Rendered, assignment_id: str) -> str:
+    """Its pictures are served only to whoever has that assignment."""
     if not report.has_pictures:
         return report.html
-    # Only an assignment's route knows which reports to draw from.
-    return report.html_with(reverse(route, args=[key, "-"]).removesuffix("-"), serves_diagrams=route == "api-figure")
+    return report.html_with(_pictures_at("api-figure", assignment_id), serves_diagrams=True)
 
 
 def with_text(pair_id: int) -> Pair:

@@ -1,5 +1,6 @@
 """What every list, export and statistic can be narrowed by."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
@@ -19,6 +20,13 @@ def with_system(system: str) -> Q:
 
 def values_in_use(study: Study, column: Literal["topic", "language"]) -> list[str]:
     return sorted(Tally.objects.of(study).exclude(**{column: ""}).values_list(column, flat=True).distinct())
+
+
+def batch_names(study: Study) -> dict[int, str]:
+    """By number, oldest first. Files often share a name, so such batches show their numbers too."""
+    names = dict(study.batches.filter(published=True).order_by("pk").values_list("pk", "name"))
+    uses = Counter(names.values())
+    return {pk: name if uses[name] == 1 else f"{name} (#{pk})" for pk, name in names.items()}
 
 
 def refuse_unknown(label: str, value: str, known: Sequence[str]) -> None:

@@ -23,7 +23,7 @@ from pairmark.forms import page_of, posted, query_of
 from pairmark.saving import assign
 from pairmark.spreadsheets import csv_download
 from studies.access import WORKERS, page_for
-from studies.display import html_for, rendered_pair, with_text
+from studies.display import html_for_annotator, rendered_pair, with_text
 from studies.guidelines import guidelines_text
 from studies.models import Member, Pair, Standing
 from studies.sides import Sides
@@ -138,7 +138,7 @@ def debrief(request: HttpRequest, member: Member) -> HttpResponse:
                     "reason": member.study.without_systems(pair.gold_reason_for(sides), pair.query.text),
                 }
                 | {"dimensions": _gold_verdicts(member, pair, sides)}
-                | {"reports": [html_for(report, "api-figure", each.public_id) for report in reports]}
+                | {"reports": [html_for_annotator(report, each.public_id) for report in reports]}
             )
     right, marked = record.exam_score
     context = {"answers": answers, "right": right, "marked": marked, "notice": why_barred(member)}

@@ -29,8 +29,9 @@ from pairmark.markdown.changes import Change
 from rubrics.display import rubric_view
 from rubrics.versions import content_of, current_rubric
 from studies.access import OWNERS, action_for, page_for
-from studies.display import html_for, query_view, rendered_pair, with_text
+from studies.display import html_for_owner, query_view, rendered_pair, with_text
 from studies.models import Member, Pair, State, Study, Tally
+from studies.narrowing import batch_names
 from studies.outcomes import LENGTHS, OUTCOMES
 from studies.sides import AS_IMPORTED, Sides
 
@@ -69,7 +70,7 @@ def _in_words(study: Study, filters: dict[str, str]) -> list[object]:
         "outcome": {**OUTCOMES, "any": _("with votes")},
         "length": {**LENGTHS},
         "on": {each.key: _(each.name) for each in study.protocol.dimensions},
-        "batch": {str(pk): name for pk, name in study.batches.values_list("pk", "name")},
+        "batch": {str(pk): name for pk, name in batch_names(study).items()},
         "against": {name: _("against %(system)s") % {"system": name} for name in study.systems},
     }
     return [words.get(name, {}).get(value, value) for name, value in filters.items()]
@@ -199,7 +200,7 @@ def _page(request: HttpRequest, member: Member, public_id: str, form: DecisionFo
     pair = with_text(tally.pair_id)
     reports, rubric = rendered_pair(study, pair), current_rubric(study, pair, tally.arm)
     panes = [
-        {"letter": letter, "report": stored, "html": html_for(report, "figure", study.slug)}
+        {"letter": letter, "report": stored, "html": html_for_owner(report, study)}
         | {"notes": report.changes.get(Change.NOTES)}
         | {"changes": [(CHANGE_NAMES[kind], len(found), found[:5]) for kind, found in report.changes.items() if found]}
         for letter, stored, report in sides.arrange(("a", pair.a, reports[0]), ("b", pair.b, reports[1]))

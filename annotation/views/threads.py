@@ -18,8 +18,9 @@ from pairmark.accounts.views import signed_in
 from pairmark.editing import TextField
 from pairmark.errors import UserError
 from pairmark.forms import page_of
+from pairmark.markdown import Rendered
 from studies.access import OWNERS, WORKERS, page_for
-from studies.display import html_for, query_view, rendered_pair, with_text
+from studies.display import html_for_annotator, html_for_owner, query_view, rendered_pair, with_text
 from studies.models import Member
 
 
@@ -32,14 +33,14 @@ def _verdict(assignment: Assignment, said: Vote | Ruling) -> str:
     return assignment.sides.label(said.choice) or (said.get_action_display() if isinstance(said, Ruling) else "")
 
 
-def _as_they_saw_it(assignment: Assignment, *figures_at: str) -> dict[str, object]:
+def _as_they_saw_it(assignment: Assignment, html_of: Callable[[Rendered], str]) -> dict[str, object]:
     """Only their own words. It is the same for a seed as for any other pair."""
     study, sides, pair = assignment.study, assignment.sides, with_text(assignment.pair_id)
     said, names = assignment.vote or assignment.ruling, {each.key: _(each.name) for each in study.protocol.dimensions}
     return {
         **query_view(pair.query),
         "title": pair.query.text,
-        "reports": [html_for(report, *figures_at) for report in sides.arrange(*rendered_pair(study, pair))],
+        "reports": list(map(html_of, sides.arrange(*rendered_pair(study, pair)))),
         "is_open": assignment.state == Assignment.State.OPEN,
         "said": said
         and {
@@ -71,7 +72,8 @@ def own_thread(request: HttpRequest, member: Member, public_id: str) -> HttpResp
         return redirect(request.path)
     notes = [(note, threads.as_its_annotator_reads(note)) for note in assignment.notes.order_by("pk")]
     threads.mark_replies_read(assignment)
-    context = _as_they_saw_it(assignment, "api-figure", assignment.public_id) | {"notes": notes, "form": form}
+    html_of = partial(html_for_annotator, assignment_id=assignment.public_id)
+    context = _as_they_saw_it(assignment, html_of) | {"notes": notes, "form": form}
     return render(request, "annotation/thread.html", context)
 
 
@@ -81,7 +83,7 @@ def thread(request: HttpRequest, member: Member, public_id: str) -> HttpResponse
     form, pair = MessageForm(request.POST or None), assignment.pair
     if _was_sent(request, form, partial(threads.reply, member, assignment)):
         return redirect(request.path)
-    context = _as_they_saw_it(assignment, "figure", member.study.slug) | {
+    context = _as_they_saw_it(assignment, partial(html_for_owner, study=member.study)) | {
         "notes": [(note, note.text) for note in assignment.notes.select_related("author__user").order_by("pk")],
         "form": form,
         "person": assignment.member,

@@ -84,7 +84,7 @@ class LocalStudy(Study):
         with finished_state(study := find_study(self.slug)):
             blocks = exporting.export(study, name, wanted.type, wanted)
             file.writelines(blocks)
-            for note in exporting.notes_on(study, name, wanted):
+            for note in exporting.remarks_on(study, name, wanted).notes:
                 self.say(note)
 
     def finish(self, job: JobOut, progress: Callable[[float], None] = lambda share: None) -> JobOut:

@@ -5,7 +5,6 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -99,13 +98,14 @@ def _fetch(recipe: Recipe, folder: Path) -> None:
 
 def _tell_the_study(source: str, name: str) -> str:
     """Returns what came of it."""
-    if not _is_folder(source):
-        with suppress(UserError):
-            open_study(source).send("POST", "trained-models/", {"name": name})
-            return f"The study now takes a model called “{name}” for this one, and scores it on other queries only."
-    return (
-        "The study does not know of it. Set `trained_on` as the card says, or its figures will include trained pairs."
-    )
+    advice = "Set `trained_on` as the card says, or its figures will include trained pairs."
+    if _is_folder(source):
+        return f"The study does not know of it. {advice}"
+    try:
+        open_study(source).send("POST", "trained-models/", {"name": name})
+    except UserError as error:
+        return f"The study could not be told of it: {error}\n{advice}"
+    return f"The study now takes a model called “{name}” for this one, and scores it on other queries only."
 
 
 def _train(what: What, output: Path | None, dry_run: bool, **given: Any) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from dashboards.study_arrays import NONE, Array, StudyArrays, Votes
 from pairmark import stats
 from studies.models import Pair
+from studies.narrowing import batch_names
 
 WEAK_KAPPA = 0.4
 MOST_ANNOTATORS = 70
@@ -41,7 +42,7 @@ def figures(arrays: StudyArrays) -> dict[str, object]:
     voted = counts.sum(axis=1) > 0
 
     batches = []
-    for pk, name in arrays.study.batches.filter(published=True).order_by("pk").values_list("pk", "name"):
+    for pk, name in batch_names(arrays.study).items():
         if (inside := voted & (arrays.pairs.batch == pk)).any():
             found = measures(arrays, counts, inside)
             kappa = found["fleiss_kappa"].value

@@ -6,6 +6,7 @@ from adjudication.models import Exclusion, Purpose, Ruling
 from dashboards.study_arrays import NONE, StudyArrays
 from pairmark import stats
 from studies.models import Review, State
+from studies.narrowing import batch_names
 
 AUDITS = (Review.AUDIT, Review.LOW_CONFIDENCE, Review.TOO_FAST)
 
@@ -25,12 +26,11 @@ def filter_choices(arrays: StudyArrays) -> dict[str, list[tuple[str, str]]]:
         name: [(value, value) for value in sorted(values) if value]
         for name, values in (choices | {"system": list(arrays.systems)}).items()
     }
-    batches = arrays.study.batches.filter(published=True).order_by("pk").values_list("pk", "name")
     voters = [
         (arrays.name_of(pk), str(each)) for pk, each in arrays.members.items() if each.done or each.role == "imported"
     ]
     return named | {
-        "batch": [(str(pk), name) for pk, name in batches],
+        "batch": [(str(pk), name) for pk, name in batch_names(arrays.study).items()],
         "annotator": sorted(voters, key=lambda voter: voter[1]),
     }
 

@@ -5,6 +5,7 @@ from django.utils.translation import gettext
 
 from dashboards.schema import Figure as Figure
 from pairmark.tags import duration
+from pairmark.wire.comparing import in_per_cent
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,12 @@ class Scale:
         if self.pattern == "seconds":
             return f"−{duration(-value)}" if value < 0 else duration(value)
         return format(value, self.pattern).replace("-", "−")
+
+    def write_range(self, low: float, high: float) -> dict[str, str]:
+        if self is WIN_RATE:  # As in a match-up's answer.
+            first, last = in_per_cent(low, high)
+            return {"low": f"{first}%", "high": f"{last}%"}
+        return {"low": self.write(low), "high": self.write(high)}
 
     def place(self, value: float) -> float:
         """In per cent of the drawing's width."""
@@ -61,7 +68,7 @@ def estimate(figure: Figure, scale: Scale, drawn: bool = False, url: str = "") -
         return cell
     cell.text = scale.write(value)
     if low is not None and high is not None:
-        cell.interval = gettext("%(low)s to %(high)s") % {"low": scale.write(low), "high": scale.write(high)}
+        cell.interval = gettext("%(low)s to %(high)s") % scale.write_range(low, high)
     if drawn:
         cell.scale = scale
         ends = {"value": value, "low": low, "high": high, "reference": scale.reference}

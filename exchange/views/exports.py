@@ -19,7 +19,7 @@ from pairmark.jobs.queue import worker_alive
 from studies.access import OWNERS, page_for
 from studies.finishing import finished_state, unfinished
 from studies.models import Member, Study
-from studies.narrowing import Narrowing, values_in_use
+from studies.narrowing import Narrowing, batch_names, values_in_use
 from studies.splits import SPLITS
 
 
@@ -45,7 +45,7 @@ def export_page(request: HttpRequest, member: Member) -> HttpResponse:
         "recounting": unfinished(study).exists(),
         "why": why_no_labels(study),
         "may_be_alone": may_be_alone(study),
-        "batches": study.batches.filter(published=True),
+        "batches": batch_names(study),
         "filters": [
             ("split", _("Split"), SPLITS),
             ("topic", _("Topic"), values_in_use(study, "topic")),
@@ -62,12 +62,12 @@ def export_page(request: HttpRequest, member: Member) -> HttpResponse:
 def export_file(study: Study, name: str, file_type: str, selection: Selection) -> FileResponse:
     with finished_state(study):
         response = download_of(exporting.export(study, name, file_type, selection), f"{study.slug}-{name}.{file_type}")
-        labels = exporting.count_labels(study, selection) if exporting.FORMATS[name].from_labels else None
-        response["Pairmark-Ties-Left-Out"] = labels.ties if labels else 0
-        response["Pairmark-Test-Split-Left-Out"] = labels.test_split if labels else 0
-        response["Pairmark-Notes"] = json.dumps(exporting.notes_on(study, name, selection))
-        if name == "judge-training":
-            response["Pairmark-Filter-Counts"] = json.dumps(selection.distilled(study).counts)
+        remarks = exporting.remarks_on(study, name, selection)
+    response["Pairmark-Ties-Left-Out"] = remarks.ties
+    response["Pairmark-Test-Split-Left-Out"] = remarks.test_split
+    response["Pairmark-Notes"] = json.dumps(remarks.notes)
+    if remarks.filter_counts:
+        response["Pairmark-Filter-Counts"] = json.dumps(remarks.filter_counts)
     return response
 
 

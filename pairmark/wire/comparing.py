@@ -82,6 +82,16 @@ def turned(answer: Answer, system: str) -> Share:
     return Share(value=1 - rate["value"], low=1 - rate["high"], high=1 - rate["low"], n=rate["n"])
 
 
+def in_per_cent(low: float, high: float) -> tuple[float, float]:
+    """A range's ends as whole numbers, unless one that leaves out 50% would then end on it."""
+    ends: list[float] = [round(100 * low), round(100 * high)]
+    if low > 0.5 and ends[0] == 50:
+        ends[0] = math.ceil(1000 * low) / 10
+    if high < 0.5 and ends[1] == 50:
+        ends[1] = math.floor(1000 * high) / 10
+    return ends[0], ends[1]
+
+
 def status(answer: Answer) -> str:
     if answer["winner"]:
         return _("%(system)s won") % {"system": answer["winner"]}
@@ -96,14 +106,13 @@ def sentence(answer: Answer) -> str:
     rate, words = turned(answer, system), dict[str, object](status=status(answer), system=system, other=other)
     if rate["value"] is None or rate["low"] is None or rate["high"] is None:
         return _("%(system)s against %(other)s: no votes yet") % words
-    words |= {"value": round(100 * rate["value"]), "low": round(100 * rate["low"]), "high": round(100 * rate["high"])}
+    words["value"] = round(100 * rate["value"])
+    words["low"], words["high"] = in_per_cent(rate["low"], rate["high"])
     if not answer["winner"]:
         return (
             _("%(status)s: %(system)s is preferred to %(other)s on %(value)d%% of queries, %(low)s to %(high)d%%")
             % words
         )
-    if words["low"] == 50:  # It is above that, or there would be no winner.
-        words["low"] = math.ceil(1000 * rate["low"]) / 10
     return _("%(system)s beats %(other)s: preferred on %(value)d%% of queries, %(low)s to %(high)d%%") % words
 
 

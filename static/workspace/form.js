@@ -104,7 +104,7 @@ function drawGuide() {
     steps.length && !onOverall() && make("span", { className: "muted" }, `${step + 1}/${steps.length} `),
     dimension.name,
   );
-  const parts = [guideOf(dimension, title), votesOn(dimension.key)];
+  const parts = [guideOf(dimension, title), !onOverall() && votesOn(dimension.key)]; // The history has the overall ones.
   if (onOverall() && steps.length && !ruling) parts.push(recap());
   let criteria = [];
   if (rubric.kind === "weighted") criteria = tiers(rubric.items);

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from dashboards.panels.cells import WIN_RATE, estimate
 from dashboards.panels.latex import escape, prose_as_latex
 from tests.support.comparing import answer, comparison, number_of, prefer, reports, systems_in, vote_on
 from tests.support.standin import part_of
@@ -174,3 +175,11 @@ def test_home_shows_an_owner_progress_and_an_annotator_only_their_own_work():
         ("Your votes: 0", ["Pairs are waiting for your vote"]),
         ("Your votes: 10", []),
     ]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "written"),
+    [(0.5041, 0.8, "50.5% to 80%"), (0.2, 0.4959, "20% to 49.5%"), (0.4959, 0.8, "50% to 80%")],
+)
+def test_a_range_that_leaves_out_a_half_does_not_end_on_it(low, high, written):
+    assert estimate({"value": (low + high) / 2, "low": low, "high": high, "n": 40}, WIN_RATE).interval == written

@@ -16,6 +16,7 @@ from exchange.label_exports import Selection
 from exchange.releases import make_release
 from exchange.writers import WRITERS
 from pairmark.errors import Conflict
+from studies.narrowing import batch_names
 from tests.support.studies import Person, import_records, import_text, make_study, pair_record, run_jobs
 
 pytestmark = pytest.mark.django_db
@@ -202,3 +203,15 @@ def test_a_very_large_number_in_metadata_comes_back_as_it_went_in(tmp_path):
     import_records(study, [pair_record(1, metadata={"flops": 3.8e25}, votes=[{"annotator": "r", "choice": "a"}])])
     assert records_of(study, "gold")[0]["metadata"]["flops"] == 3.8e25
     assert make_release(study, "v1", False).labels == back_up(tmp_path / "all.zip")["studies.Pair"] == 1
+
+
+def test_batches_of_one_name_are_told_apart_in_the_filter():
+    study = make_study(0)
+    for number, name in enumerate(["pairs.jsonl", "pairs.jsonl", "other.jsonl"]):
+        import_records(study, [pair_record(number)], name)
+    first, second, _third = study.batches.order_by("pk")
+    assert list(batch_names(study).values()) == [
+        f"{first.name} (#{first.pk})",
+        f"{first.name} (#{second.pk})",
+        study.batches.latest("pk").name,
+    ]
