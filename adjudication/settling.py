@@ -94,6 +94,7 @@ def settle(study: Study, tallies: Sequence[Tally], **first: int) -> None:
     restated: defaultdict[tuple[str, bool], list[int]] = defaultdict(list)
     news: dict[int, Code] = {}
     relabelled: list[tuple[Code, str, int]] = []
+    changed, turn = [], next_turn()
     for tally, case in zip(tallies, cases, strict=True):
         outcome = decide(study.protocol, case)
         if tally.match_up_id and study.protocol.compares:
@@ -104,12 +105,14 @@ def settle(study: Study, tallies: Sequence[Tally], **first: int) -> None:
         if tally.main and outcome.label != tally.label:
             code = Code.LABEL_DECIDED if outcome.label else Code.LABEL_WITHDRAWN
             relabelled.append((code, outcome.label, tally.pair_id))
-        _store(tally, outcome, first)
+        if changes := first | _changes(tally, outcome, turn):
+            changed.append((tally, changes))
         if stepping_in := [each.id for each in case.ballots if each.waits and not outcome.exclusions[each.id]]:
             Vote.objects.filter(pk__in=stepping_in).update(stepped_in=True)
         for vote_id, because in outcome.exclusions.items():
             if (status := (because, vote_id in outcome.in_agreement)) != stored[vote_id]:
                 restated[status].append(vote_id)
+    rows.update_each(changed)
     for (because, in_agreement), vote_ids in restated.items():
         Vote.objects.filter(pk__in=vote_ids).update(excluded_because=because, in_agreement=in_agreement)
     record_on_pairs(study, relabelled)
@@ -123,15 +126,13 @@ def _resizes(tally: Tally, outcome: Outcome) -> bool:
     return ruled_unseen or (outcome.state in OUT_OF_PLAY) != (tally.state in OUT_OF_PLAY)
 
 
-def _store(tally: Tally, outcome: Outcome, unsaved: dict[str, int]) -> None:
+def _changes(tally: Tally, outcome: Outcome, turn: int) -> dict[str, object]:
     fields = outcome.tally_fields()
     # Annotators' cursors may have passed a pair while it had no free slot, and imported votes start one.
     reopens = tally.wanted <= tally.leased < outcome.wanted if tally.turn else "" in outcome.exclusions.values()
     if reopens:
-        fields["turn"] = next_turn()
-    changes = unsaved | {name: value for name, value in fields.items() if getattr(tally, name) != value}
-    if changes:
-        rows.update(tally, **changes)
+        fields["turn"] = turn
+    return {name: value for name, value in fields.items() if getattr(tally, name) != value}
 
 
 def settle_all(study: Study, tallies: QuerySet[Tally] | Iterable[int]) -> None:

@@ -112,10 +112,10 @@ def _needed_despite_debrief(member: Member, prospects: list[queue.Prospect]) -> 
     if not prospects:
         return None
     by_id = {each.tally_id: each for each in prospects}
-    tallies = Tally.objects.filter(pk__in=by_id)
+    tallies = waiting(Tally.objects.filter(pk__in=by_id))
     voters, since = Voters(member.study, tallies), timezone.now() - AT_WORK_FOR
     holders = set(Assignment.objects.filter(tally__in=by_id, holds_slot=True).values_list("tally", "member"))
-    for tally in waiting(tallies):
+    for tally in tallies:
         prospect = by_id[tally.pk]
         free = [each for each in voters.able(tally) if (tally.pk, each.pk) not in holders]
         at_work = [each for each in free if (each.last_vote_at or each.added_at) > since]

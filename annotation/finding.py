@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from adjudication.models import Vote
+from pairmark import db
 from pairmark.errors import UserError
 from pairmark.text import Text
 from studies.models import Review, State, Study, Tally
@@ -59,8 +60,10 @@ class PairFilter(Narrowing):
         if self.length:
             tallies = tallies.alias(length=length_for(self.system)).filter(length=self.length)
         if self.q:
-            wording = study.queries.filter(text__icontains=self.q)
-            tallies = tallies.filter(Q(pair__external_id=self.q) | Q(pair__query__in=wording))
+            # Looked up once, since a list counts its matches and then reads a page of them.
+            worded = study.queries.filter(text__icontains=self.q, pairs__isnull=False).values_list("pairs", flat=True)
+            named = study.pairs.filter(external_id=self.q).values_list("pk", flat=True)
+            tallies = tallies.filter(pair__in=db.listed([*worded, *named]))
         votes = Vote.objects.filter(study=study)
         for name in filter(None, (self.annotator, self.other)):
             theirs = study.members.filter(Q(pseudonym=name) | Q(name=name))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from annotation.models import Assignment, Cause, Lane
+from pairmark import db
 from rubrics.models import Rubric
 from studies.membership import team
 from studies.models import Member, Role, Standing, Study, Tally
@@ -37,10 +38,10 @@ def waiting(tallies: QuerySet[Tally]) -> list[Waiting]:
     return [Waiting._make(row) for row in tallies.order_by("pk").values_list(*Waiting._fields)]
 
 
-def _barred(tallies: QuerySet[Tally], condition: Q) -> dict[int, set[int]]:
+def _barred(tallies: list[Waiting], condition: Q) -> dict[int, set[int]]:
     """The members who have had each pair."""
     members: defaultdict[int, set[int]] = defaultdict(set)
-    theirs = Assignment.objects.filter(condition, pair__in=tallies.values("pair"))
+    theirs = Assignment.objects.filter(condition, pair__in=db.listed([tally.pair for tally in tallies]))
     for pair, member in theirs.values_list("pair", "member"):
         members[pair].add(member)
     return members
@@ -49,7 +50,7 @@ def _barred(tallies: QuerySet[Tally], condition: Q) -> dict[int, set[int]]:
 class Voters:
     """The annotators at work. Owners and adjudicators may vote, but are counted on only where they work alone."""
 
-    def __init__(self, study: Study, tallies: QuerySet[Tally]) -> None:
+    def __init__(self, study: Study, tallies: list[Waiting]) -> None:
         joined = list(team(study).exclude(user=None))
         expected = [each for each in joined if each.role == Role.ANNOTATOR] or [each for each in joined if each.done]
         self.members = [
@@ -60,7 +61,7 @@ class Voters:
         ]
         self.barred = _barred(tallies, BARS_A_VOTE)
         in_arms = Assignment.objects.filter(member__study=study, lane=Lane.WORK).exclude(arm="")
-        met = in_arms.filter(query_key__in=tallies.exclude(arm="").values("query_key"))
+        met = in_arms.filter(query_key__in=db.listed([tally.query_key for tally in tallies if tally.arm]))
         self.arms = {(member, key): arm for member, key, arm in met.values_list("member", "query_key", "arm")}
 
     def covering(self, tally: Waiting) -> Iterator[Member]:
@@ -75,7 +76,7 @@ class Voters:
 
 
 class Adjudicators:
-    def __init__(self, study: Study, tallies: QuerySet[Tally]) -> None:
+    def __init__(self, study: Study, tallies: list[Waiting]) -> None:
         self.members = [member for member in team(study).exclude(user=None) if member.adjudicates]
         self.barred = _barred(tallies, BARS_A_RULING)
 

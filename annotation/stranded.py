@@ -40,17 +40,17 @@ def stranded(study: Study, among: QuerySet[Tally] | None = None) -> dict[int, St
     tallies = Tally.objects.of(study) if among is None else Tally.objects.of(study) & among
     found = dict.fromkeys(unattended(study, tallies.filter(batch__held=False)), Stuck.NO_RUBRIC)
 
-    wanting = tallies.filter(state=State.OPEN, ready=True, leased=0, batch__held=False, review="")
+    wanting = waiting(tallies.filter(state=State.OPEN, ready=True, leased=0, batch__held=False, review=""))
     voters, budget_spent = Voters(study, wanting), 0 < study.protocol.vote_budget <= votes_spent(study)
-    for tally in waiting(wanting):
+    for tally in wanting:
         if budget_spent:
             found[tally.pk] = Stuck.BUDGET
         elif not any(voters.able(tally)):
             found[tally.pk] = Stuck.EXHAUSTED if any(voters.covering(tally)) else Stuck.NOBODY
 
     queued = tallies.filter(review__in=Review.values)
-    adjudicators = Adjudicators(study, queued)
-    found |= {tally.pk: Stuck.NO_ADJUDICATOR for tally in waiting(queued) if not any(adjudicators.able(tally))}
+    adjudicators = Adjudicators(study, unruled := waiting(queued))
+    found |= {tally.pk: Stuck.NO_ADJUDICATOR for tally in unruled if not any(adjudicators.able(tally))}
     found |= dict.fromkeys(queued.filter(gold=True).values_list("pk", flat=True), Stuck.BROKEN_GOLD)
     return dict(sorted(found.items()))
 

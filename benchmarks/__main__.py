@@ -24,6 +24,7 @@ NAMES = [
     "caching",
     "dashboards",
     "scale",
+    "comparisons",
     "memory",
     "pausing",
     "stopping",

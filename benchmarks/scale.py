@@ -1,6 +1,5 @@
 """100,000 pairs with 250,000 simulated votes: the cycle against a small study's, a crowd, and all else."""
 
-import http.client
 import json
 import random
 import tempfile
@@ -12,8 +11,8 @@ from statistics import median, quantiles
 from benchmarks import workload
 from benchmarks.cycle import ballot, cycles, timed_command
 from benchmarks.dashboards import voted_pairs
+from benchmarks.timing import Owner
 from dashboards.panels import SECTIONS
-from tests.support.services import wait_until
 from tests.support.site import Site
 from tests.support.standin import StandIn
 
@@ -95,26 +94,12 @@ def crowd(site, count=500, seconds=60):
 
 
 def everything(site):
-    headers = {"Cookie": site.cookie("bench")}
-
-    def fetch(path):
-        began, connection = time.perf_counter(), http.client.HTTPConnection("127.0.0.1", site.port)
-        connection.request("GET", path.removesuffix("."), headers=headers)
-        reply = connection.getresponse()
-        text = reply.read().decode()
-        assert reply.status == 200, path
-        return (time.perf_counter() - began) * 1000, text
-
-    api, pages = "/api/v1/studies/bench/", "/studies/bench/"
-    ids = {name: json.loads(fetch(f"{api}{name}s/")[1])["results"][-1]["id"] for name in ("pair", "member", "run")}
+    owner, api, pages = Owner(site, "bench"), "/api/v1/studies/bench/", "/studies/bench/"
+    ids = {
+        name: json.loads(owner.fetch(f"{api}{name}s/")[1])["results"][-1]["id"] for name in ("pair", "member", "run")
+    }
     for root, paths in ((pages, [*PAGES.split(), *(f"statistics/{each}/" for each in SECTIONS)]), (api, CALLS.split())):
-        times = {}
-        for path in paths:
-            address = root + path.format(**ids)
-            wait_until(lambda address=address: "being computed" not in fetch(address)[1] or time.sleep(1), 120)
-            times[path] = median(fetch(address)[0] for _ in range(3))
-        slowest = sorted(times, key=times.get, reverse=True)[:12]
-        yield f"ms at {root}", {"median of all": median(times.values())} | {path: times[path] for path in slowest}
+        yield f"ms at {root}", owner.slowest(root, paths, **ids)
     for command in COMMANDS:
         yield command.partition(" -o")[0], timed_command(site, *command.format(site.folder).split())
 

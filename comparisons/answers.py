@@ -1,13 +1,12 @@
 """A match-up's answer, as pages, the API and `pairmark compare` give it."""
 
-from collections import Counter
-
-from django.db.models import Count, Q
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from adjudication.models import Purpose
 from annotation.stranded import stranded
-from comparisons.findings import count_queries, find, in_play, match_ups_of, state_of
+from comparisons.counting import Counts, count_match_ups
+from comparisons.findings import find, match_ups_of, state_of
 from comparisons.precision import next_offer
 from comparisons.rule import Finding
 from comparisons.sample import Range
@@ -16,7 +15,6 @@ from pairmark.text import N_
 from pairmark.wire.comparing import Answer, More, Share
 from studies.models import MatchUp, State, Study
 from studies.narrowing import refuse_unknown
-from studies.outcomes import outcome_for
 
 MOST_LISTED = 200
 
@@ -49,16 +47,16 @@ def _more(study: Study, match_up: MatchUp, finding: Finding, side: int) -> More 
 
 def answer_of(study: Study, match_up: MatchUp, system: str = "") -> Answer:
     """For `system`, or else for whichever is ahead."""
+    return _answer(study, match_up, count_match_ups(study, [match_up.pk])[match_up.pk], system)
+
+
+def _answer(study: Study, match_up: MatchUp, counts: Counts, system: str = "") -> Answer:
     finding = find(study, match_up)
     ahead = match_up.second if finding.sample.mean < 0 else match_up.first
     system, state = system or ahead, state_of(study, match_up, finding)
     side = 1 if system == match_up.first else -1
-    started = in_play(study).filter(match_up=match_up, turn__isnull=False)
-    outcomes = Counter(dict(started.values_list(outcome_for(system)).annotate(Count("pk"))))
-    cast = study.votes.filter(tally__match_up=match_up, tally__turn__isnull=False, original=None)
-    cast = cast.filter(purpose__in=[Purpose.LABEL, Purpose.IMPORTED]).exclude(batch__published=False)
+    won, lost = (counts.outcomes["won"], counts.outcomes["lost"])[::side]
     depth, steered = finding.goal.depth, study.protocol.compares
-    kept = cast.filter(purpose=Purpose.LABEL, tally__full_count_draw__lt=study.protocol.full_count_share * steered)
     return Answer(
         id=match_up.public_id,
         systems=list(match_up.systems[::side]),
@@ -66,15 +64,13 @@ def answer_of(study: Study, match_up: MatchUp, system: str = "") -> Answer:
         winner=ahead if finding.leader else None,
         win_rate=_win_rate(finding, side),
         unflattered_win_rate=(1 + side * (finding.sample.mean - finding.flattery)) / 2 if finding.flattery else None,
-        votes=cast.count(),
-        votes_for_agreement=sum(
-            max(0, votes - depth) for _tally, votes in kept.values_list("tally").annotate(Count("pk"))
-        ),
-        votes_imported=cast.filter(purpose=Purpose.IMPORTED).count(),
-        won=outcomes["won"],
-        tied=outcomes["tied"],
-        lost=outcomes["lost"],
-        queries=count_queries(study, match_up),
+        votes=counts.votes.total(),
+        votes_for_agreement=sum(max(0, votes - depth) for votes in counts.on_full_count_pairs),
+        votes_imported=counts.votes[Purpose.IMPORTED],
+        won=won,
+        tied=counts.outcomes["tied"],
+        lost=lost,
+        queries=counts.queries,
         goal=finding.goal.queries * depth if steered and state == MatchUp.State.COLLECTING else None,
         stopped=steered and match_up.stopped,
         uses_a_judge=steered and bool(match_up.judged),
@@ -85,7 +81,9 @@ def answer_of(study: Study, match_up: MatchUp, system: str = "") -> Answer:
 def latest_answers(study: Study, system: str = "") -> list[Answer]:
     """Of all match-ups or of one system's, newest first."""
     theirs = match_ups_of(study).filter(Q(first=system) | Q(second=system) if system else Q())
-    return [answer_of(study, match_up) for match_up in theirs.order_by("-pk")[:MOST_LISTED]]
+    latest = list(theirs.order_by("-pk")[:MOST_LISTED])
+    counts = count_match_ups(study, [match_up.pk for match_up in latest])
+    return [_answer(study, match_up, counts[match_up.pk]) for match_up in latest]
 
 
 def stranded_pairs(study: Study, match_up: MatchUp) -> int:

@@ -7,7 +7,7 @@ import orjson
 from pydantic import JsonValue
 
 from exchange.export_rows import RubricTrainingRow, ScoreRow, VerdictRow
-from exchange.label_exports import Selection, pages, preferences
+from exchange.label_exports import Selection, preferences
 from exchange.storing.queries import query_key
 from judging.models import RunRubric, Score
 from judging.pairwise import Judge, JudgeChoice, Judged, options_for
@@ -15,6 +15,7 @@ from judging.questions import ORDERS, OVERALL, spelt_for
 from judging.scoring import Generator
 from judging.training import Example, judge_examples, teachers_named
 from judging.verdicts import sources
+from pairmark.chunks import pages
 from pairmark.jobs.models import Run
 from pairmark.wire.training import JudgeLabelRow, WriterRow
 from rubrics.models import Rubric
@@ -34,15 +35,15 @@ def _weighted_rubrics(study: Study) -> dict[int, JsonValue]:
 def rubric_training(study: Study, selection: Selection) -> Iterator[RubricTrainingRow]:
     instructions = prompts.instructions(study, "weighted")
     references = _weighted_rubrics(study)
-    for pair, chosen, rejected in preferences(study, selection):
-        items = references.get(query_key(pair["query"]))
+    for each in preferences(study, selection):
+        items = references.get(query_key(each.query))
         yield RubricTrainingRow(
-            prompt=weighted_question(instructions, pair["query"]).messages,
-            query=pair["query"],
-            chosen=chosen,
-            rejected=rejected,
-            split=pair["split"],
-            context=pair["context"],
+            prompt=weighted_question(instructions, each.query).messages,
+            query=each.query,
+            chosen=each.chosen,
+            rejected=each.rejected,
+            split=each.split,
+            context=each.context,
             mask_systems=study.systems,
             mask_patterns=study.mask_patterns,
             reference=orjson.dumps({"items": items}).decode() if items else None,
@@ -102,7 +103,7 @@ def verdicts(study: Study, selection: Selection) -> Iterator[VerdictRow]:
     for source in (each for each in sources(study) if each.run):
         judged = selection.tallies(study).filter(main=True, pair__verdicts__run=source.run)
         for page in pages(judged, 500, "pair_id", name="pair__external_id"):
-            answers = dict(source.answers([row["pair_id"] for row in page]))
+            answers = source.with_reasons([row["pair_id"] for row in page])
             for row, answer in ((each, given) for each in page for given in answers[each["pair_id"]]):
                 choice, reason = answer.choices.pop(OVERALL, None), answer.reasons.pop(OVERALL)
                 yield VerdictRow(

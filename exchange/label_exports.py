@@ -4,15 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import orjson
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from pydantic import Field
 
 from adjudication.models import Exclusion, Purpose, Vote
 from adjudication.naming import Naming
 from exchange.export_rows import DpoMessagesRow, DpoRow, KeyRow, NamedEvidence, OpenAiRow, RubricRow, VoteRow
 from judging.training import Distilled, distil
-from pairmark import db
-from pairmark.chunks import in_chunks
+from pairmark.chunks import Stored, pages
 from pairmark.llm.messages import Turn
 from pairmark.text import Text
 from pairmark.wire.files import PairRow
@@ -20,9 +19,6 @@ from rubrics.models import Rubric
 from studies.models import Pair, State, Study, Tally
 from studies.narrowing import Narrowing
 from studies.sides import spelt_out
-
-Stored = dict[str, Any]
-"""Some columns of a row, as the database gives them."""
 
 
 class Selection(Narrowing):
@@ -75,13 +71,6 @@ _RESULT = (
     "votes_tie",
     "dimensions",
 )
-
-
-def pages(chosen: QuerySet, size: int, *fields: str, **renamed: str) -> Iterator[list[Stored]]:
-    aliases = {name: F(source) for name, source in renamed.items()}
-    for chunk in in_chunks(chosen, size):
-        page = chosen.model.objects.filter(pk__in=db.listed(chunk)).values("pk", *fields, **aliases)
-        yield sorted(page, key=lambda row: row["pk"])
 
 
 def rubric_content(content: object) -> Stored:
@@ -163,29 +152,35 @@ def pairs(study: Study, selection: Selection) -> Iterator[PairRow]:
 class Preference(NamedTuple):
     """A label that is not a tie."""
 
-    pair: PairRow
+    query: str
+    messages: list[Turn] | None
+    context: list[str]
+    split: str
     chosen: str
     rejected: str
 
     @property
     def passages(self) -> str:
-        return "".join(f"[{at}] {passage}\n\n" for at, passage in enumerate(self.pair["context"], 1))
+        return "".join(f"[{at}] {passage}\n\n" for at, passage in enumerate(self.context, 1))
 
     @property
     def prompt(self) -> str:
-        return self.passages + self.pair["query"]
+        return self.passages + self.query
 
     @property
     def turns(self) -> list[Turn]:
-        if not (messages := self.pair["messages"]):
+        if not (messages := self.messages):
             return [{"role": "user", "content": self.prompt}]
         return [{"role": "system", "content": self.passages.strip()}, *messages] if self.passages else messages
 
 
 def preferences(study: Study, selection: Selection) -> Iterator[Preference]:
-    for pair in pair_records(study, selection.trainable(study).exclude(label="tie"), free_text=False):
-        a, b = pair["report_a"], pair["report_b"]
-        yield Preference(pair, a, b) if pair["label"] == "a" else Preference(pair, b, a)
+    columns = {name: f"pair__query__{name}" for name in ("text", "messages", "context", "split")}
+    decided = selection.trainable(study).exclude(label="tie")
+    for page in pages(decided, 100, "label", a="pair__a__text", b="pair__b__text", **columns):
+        for row in page:
+            chosen, rejected = (row["a"], row["b"]) if row["label"] == "a" else (row["b"], row["a"])
+            yield Preference(row["text"], row["messages"], row["context"], row["split"], chosen, rejected)
 
 
 def _said(text: str) -> list[Turn]:

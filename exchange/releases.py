@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import orjson
 from django.conf import settings
+from django.db.models import Count, Q, QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -115,17 +116,25 @@ def _add(archive: zipfile.ZipFile, path: str, blocks: Iterable[bytes]) -> str:
     return checksum.hexdigest()
 
 
+def _by_split(rows: QuerySet[Any], column: str) -> dict[str, int]:
+    """How many rows each split has, if any: `datasets` refuses an empty one."""
+    counts = dict(rows.values_list(column).annotate(Count("pk")))
+    return {split: counts[split] for split in SPLITS if split in counts}
+
+
 def _files(study: Study, name: str, free_text: bool) -> Iterator[tuple[str, Iterable[bytes]]]:
-    configs: dict[str, dict[str, int]] = {"gold": {}, "dpo": {}, "votes": {}}
+    labelled = Selection().labelled(study)
+    configs = {
+        "gold": _by_split(labelled, "pair__query__split"),
+        "dpo": _by_split(labelled.exclude(label="tie"), "pair__query__split"),
+        "votes": _by_split(chosen_votes(study, Selection()), "tally__pair__query__split"),
+    }
     for split in SPLITS:
         selection = Selection.model_validate({"split": split, "free_text": free_text})
-        labelled = selection.labelled(study)
-        votes = chosen_votes(study, selection)
-        for config, chosen in (("gold", labelled), ("dpo", labelled.exclude(label="tie")), ("votes", votes)):
-            if count := chosen.count():  # `datasets` refuses a split that has no rows.
-                configs[config][split] = count
-                yield f"{config}/{split}.parquet", export(study, config, "parquet", selection)
-    both = Selection().labelled(study).values_list("pair__a__extras", "pair__b__extras")
+        for config in (config for config, splits in configs.items() if split in splits):
+            yield f"{config}/{split}.parquet", export(study, config, "parquet", selection)
+    with_extras = labelled.filter(Q(pair__a__extras__isnull=False) | Q(pair__b__extras__isnull=False))
+    both = with_extras.values_list("pair__a__extras", "pair__b__extras")
     for figure in sorted(set(figure_names(chain.from_iterable(both.iterator())))):
         yield f"figures/{figure}", [(folder_of(study) / figure).read_bytes()]
     with timezone.override("UTC"):

@@ -1,6 +1,6 @@
 """Adding judges, scorers and probes, and reading their work."""
 
-from bisect import bisect_right
+from itertools import islice
 
 from django.shortcuts import get_object_or_404
 from pydantic import Field
@@ -83,8 +83,7 @@ def list_differences(member: Member, given: Differing, public_id: str) -> Page[D
 
     A judge's id is its `page` in the statistics."""
     source = find_source(member.study, public_id)
-    found = differing(member.study, source, given)
-    rest = found[bisect_right(found, given.after) :]
+    rest = list(islice(differing(member.study, source, given, given.after), given.limit + 1))
     following = rest[given.limit - 1] if len(rest) > given.limit else None
     return Page(results=explained(source, rest[: given.limit], given), next=following)
 

@@ -1,13 +1,18 @@
 """The pairs on which a judge and people differ."""
 
+from collections.abc import Iterator
+
 from pydantic import BaseModel
 
+from adjudication.deciding import as_tallied
 from judging.pairwise import labelled
 from judging.questions import OVERALL
-from judging.verdicts import VerdictSource
+from judging.verdicts import Answer, VerdictSource
 from pairmark.text import Text
 from studies.models import Study, Tally
 from studies.sides import AS_IMPORTED
+
+READ_AT_ONCE = 3000
 
 
 class Where(BaseModel):
@@ -31,27 +36,28 @@ class Difference(BaseModel):
     verdicts: list[Said]
 
 
-def _plain(verdict: str | None) -> str | None:
-    return "tie" if verdict in ("both_good", "both_bad") else verdict
+def _differs(answer: Answer, key: str, label: str) -> bool:
+    """A judge that was not asked about a dimension does not differ on it."""
+    return not answer.choices or as_tallied(answer.choices.get(key, label)) != as_tallied(label)
 
 
-def differing(study: Study, source: VerdictSource, where: Where) -> list[int]:
-    """Tally ids, in order."""
-    tallies = labelled(study).filter(**({"topic": where.topic} if where.topic else {}))
-    rows = tallies.values_list("pk", "pair", "dimensions" if where.dimension else "label").iterator(2000)
-    labels = {pair: (pk, decided.get(where.dimension) if where.dimension else decided) for pk, pair, decided in rows}
-    found, key = [], where.dimension or OVERALL
-    for pair, answers in source.answers():
-        pk, label = labels.get(pair, (0, None))
-        if label and any(not each.choices or _plain(each.choices.get(key, label)) != _plain(label) for each in answers):
-            found.append(pk)
-    return sorted(found)
+def differing(study: Study, source: VerdictSource, where: Where, after: int = 0) -> Iterator[int]:
+    """Tally ids, in order. It reads only as far as it is asked to."""
+    tallies = labelled(study).filter(**({"topic": where.topic} if where.topic else {})).order_by("pk")
+    rows = tallies.values_list("pk", "pair", "dimensions" if where.dimension else "label")
+    while some := list(rows.filter(pk__gt=after)[:READ_AT_ONCE]):
+        answers = dict(source.answers([pair for _pk, pair, _decided in some]))
+        for pk, pair, decided in some:
+            label = decided.get(where.dimension) if where.dimension else decided
+            if label and any(_differs(each, where.dimension or OVERALL, label) for each in answers.get(pair, ())):
+                yield pk
+        after = some[-1][0]
 
 
 def explained(source: VerdictSource, tally_ids: list[int], where: Where) -> list[Difference]:
     """Reasons are renumbered so that Report 1 is always a."""
     tallies = Tally.objects.filter(pk__in=tally_ids).select_related("pair__query").order_by("pk")
-    answers = dict(source.answers([tally.pair_id for tally in tallies]))
+    answers = source.with_reasons([tally.pair_id for tally in tallies])
     return [
         Difference(
             id=tally.pair.public_id,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import orjson
@@ -15,6 +15,7 @@ from django.http import Http404
 from adjudication.models import Purpose, Vote
 from judging.pairwise import Judge
 from judging.questions import ORDERS, OVERALL
+from pairmark import db
 from pairmark.chunks import values_of
 from pairmark.jobs.models import Run
 from studies.models import Member, Role, Study
@@ -47,23 +48,31 @@ class VerdictSource:
     member: Member | None = None
 
     def answers(self, pairs: Sequence[int] | None = None) -> Iterator[tuple[int, list[Answer]]]:
-        """By pair. Reasons come only with a list of pairs."""
+        """By pair, without reasons. On these pairs, or on all."""
         if self.run is None:
             yield from self._imported(pairs)
             return
-        verdicts: QuerySet[Any, Any] = self.run.verdicts.exclude(pair=None)
+        verdicts, columns = self.run.verdicts.exclude(pair=None), ("pair", Cast("choices", TextField()))
         if pairs is None:
-            for chunk in values_of(verdicts, "pair", Cast("choices", TextField())):
-                yield from ((pair, _both_orders(stored)) for pair, stored in chunk)
-            return
-        for pair, choices, reasons in verdicts.filter(pair__in=pairs).values_list("pair", "choices", "reasons"):
-            yield pair, [Answer(sides.left, *given) for sides, *given in zip(ORDERS, choices, reasons, strict=True)]
+            found = chain.from_iterable(values_of(verdicts, *columns))
+        else:
+            found = chain(verdicts.filter(pair__in=db.listed(pairs)).values_list(*columns))
+        yield from ((pair, _both_orders(stored)) for pair, stored in found)
 
-    def _imported(self, pairs: Sequence[int] | None) -> Iterator[tuple[int, list[Answer]]]:
+    def with_reasons(self, pairs: Sequence[int]) -> dict[int, list[Answer]]:
+        if self.run is None:
+            return dict(self._imported(pairs, "reason"))
+        verdicts: QuerySet[Any, Any] = self.run.verdicts.filter(pair__in=db.listed(pairs))
+        return {
+            pair: [Answer(sides.left, *given) for sides, *given in zip(ORDERS, choices, reasons, strict=True)]
+            for pair, choices, reasons in verdicts.values_list("pair", "choices", "reasons")
+        }
+
+    def _imported(self, pairs: Sequence[int] | None, *reason_column: str) -> Iterator[tuple[int, list[Answer]]]:
         votes = Vote.objects.filter(member=self.member, purpose=Purpose.MODEL, batch__published=True)
-        columns = ["tally__pair", "shown_left", "choice", "dimensions"]
+        columns = ["tally__pair", "shown_left", "choice", "dimensions", *reason_column]
         if pairs is not None:
-            votes, columns = votes.filter(tally__pair__in=pairs), [*columns, "reason"]
+            votes = votes.filter(tally__pair__in=db.listed(pairs))
         for pair, rows in groupby(
             votes.order_by("tally", "pk").values_list(*columns).iterator(2000), lambda row: row[0]
         ):

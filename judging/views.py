@@ -1,3 +1,5 @@
+from itertools import islice
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -12,7 +14,7 @@ from judging.models import Probe
 from judging.pairwise import Judge, JudgeChoice, add_judge, labelled
 from judging.questions import OVERALL
 from judging.scoring import SOURCE_NAMES, Generator, Scorer, ScorerOptions, add_scorer
-from judging.training import distil
+from judging.training import distil, teachers_named
 from judging.verdicts import find_source, sources
 from pairmark.errors import UserError, parsed_form
 from pairmark.forms import page_of, posted, valid
@@ -21,6 +23,9 @@ from studies.access import ADJUDICATORS, OWNERS, action_for, page_for
 from studies.models import Member, Study, Tally
 from studies.runs.views import model_choices, statuses
 from studies.sides import AS_IMPORTED
+
+DIFFERENCES_A_PAGE, DIFFERENCES_AHEAD = 20, 1000
+"""They are counted only so far past the page in view. The scorecard has the total."""
 
 
 @action_for(OWNERS)
@@ -70,10 +75,11 @@ def render_runs(request: HttpRequest, study: Study, **more: object) -> HttpRespo
 @page_for(OWNERS)
 def training_page(request: HttpRequest, member: Member) -> HttpResponse:
     study, names = member.study, ",".join(request.GET.getlist("teacher"))
-    distilled = distil(study, Tally.objects.of(study), names)
-    teachers = [each.run.name for each in distilled.teachers]
-    context = {"judges": Judge.runs(study), "teachers": teachers, "distilled": distilled}
-    context["trainable"] = ("judge", "rubrics", "writer")
+    teachers = [each.run.name for each in teachers_named(study, names)]
+    if "counts" in request.GET:  # They take a large study a second, so the page does not wait for them.
+        distilled = distil(study, Tally.objects.of(study), names)
+        return render(request, "judging/distilled.html", {"teachers": teachers, "distilled": distilled})
+    context = {"judges": Judge.runs(study), "teachers": teachers, "trainable": ("judge", "rubrics", "writer")}
     return render(request, "judging/training.html", context)
 
 
@@ -97,11 +103,14 @@ def _in_words(difference: Difference, names: dict[str, str], key: str) -> dict[s
 @page_for(OWNERS)
 def differences_page(request: HttpRequest, member: Member, public_id: str) -> HttpResponse:
     source, where = find_source(member.study, public_id), parsed_form(Where, request.GET)
-    page = Paginator(differing(member.study, source, where), 20).get_page(request.GET.get("page"))
+    number = request.GET.get("page", "")
+    most = DIFFERENCES_AHEAD + DIFFERENCES_A_PAGE * (int(number[:7]) - 1 if number.isdecimal() else 0)
+    found = list(islice(differing(member.study, source, where), most + 1))
+    page = Paginator(found[:most], DIFFERENCES_A_PAGE).get_page(number)
     names = {each.key: _(each.name) for each in member.study.protocol.dimensions}
     pairs = [_in_words(each, names, where.dimension or OVERALL) for each in explained(source, list(page), where)]
     context = {"source": source, "page": page, "pairs": pairs, "where": [where.topic, names.get(where.dimension)]}
-    return render(request, "judging/differences.html", context)
+    return render(request, "judging/differences.html", context | {"has_more": len(found) > most})
 
 
 @page_for(ADJUDICATORS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import batched
+from operator import itemgetter
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,6 +10,8 @@ from django.db.models import QuerySet
 from pairmark import db
 
 IDS_AT_ONCE = 200_000
+Stored = dict[str, Any]
+"""Some columns of a row, as the database gives them."""
 
 
 def in_chunks(chosen: QuerySet[Any], size: int = 500) -> Iterator[list[int]]:
@@ -21,7 +24,17 @@ def in_chunks(chosen: QuerySet[Any], size: int = 500) -> Iterator[list[int]]:
         after = found[-1]
 
 
-def values_of(chosen: QuerySet[Any], *columns: Any) -> Iterator[list[tuple[Any, ...]]]:
-    """In chunks. `iterator` would hold all rows at once on PostgreSQL, where a pooler rules out its cursors."""
-    for chunk in in_chunks(chosen, 5000):
+def values_of(chosen: QuerySet[Any], *columns: Any, size: int = 5000) -> Iterator[list[tuple[Any, ...]]]:
+    """In chunks, in no order within one.
+
+    `iterator` would hold all rows at once on PostgreSQL, where a pooler rules out its cursors.
+    """
+    for chunk in in_chunks(chosen, size):
         yield list(chosen.model._base_manager.filter(pk__in=db.listed(chunk)).values_list(*columns))
+
+
+def pages(chosen: QuerySet[Any], size: int, *fields: str, **renamed: str) -> Iterator[list[Stored]]:
+    """The same by name, and in the order of the ids."""
+    names = ["pk", *fields, *renamed]
+    for chunk in values_of(chosen, "pk", *fields, *renamed.values(), size=size):
+        yield [dict(zip(names, row, strict=True)) for row in sorted(chunk, key=itemgetter(0))]

@@ -115,6 +115,7 @@ def unsynced(log_pages: int = LOG_PAGES) -> Iterator[None]:
     """Commits do not wait for the disk. For rows that mean nothing until a later, ordinary commit, which syncs them.
 
     More `log_pages` suit work that changes the same pages again and again, but each checkpoint holds up writers longer.
+    As many are kept in memory.
     """
     if connection.in_atomic_block:
         yield
@@ -122,14 +123,19 @@ def unsynced(log_pages: int = LOG_PAGES) -> Iterator[None]:
     _thread.unsynced = True
     if on_sqlite():
         execute("PRAGMA synchronous=NORMAL")
-        fetch(f"PRAGMA wal_autocheckpoint={log_pages}")
+        _keep_pages(log_pages)
     try:
         yield
     finally:
         _thread.unsynced = False
         if on_sqlite():
             execute("PRAGMA synchronous=FULL")
-            fetch(f"PRAGMA wal_autocheckpoint={LOG_PAGES}")
+            _keep_pages(LOG_PAGES)
+
+
+def _keep_pages(count: int) -> None:
+    fetch(f"PRAGMA wal_autocheckpoint={count}")
+    execute(f"PRAGMA cache_size={count}")
 
 
 def empty_log() -> bool:

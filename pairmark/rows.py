@@ -4,7 +4,8 @@ The ORM spends about ten times longer compiling such a query than the database s
 build their SQL from a model's fields instead. Anything less plain, and anything off those two paths, uses the ORM.
 """
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC
 from enum import Enum
 from functools import cache
@@ -151,13 +152,31 @@ def _adapted(field: models.Field, value: Any) -> Any:
     return adapt(value) if adapt else value.value if isinstance(value, Enum) else value
 
 
+@cache
+def _setter(model: type[models.Model], names: tuple[str, ...]) -> tuple[str, list[models.Field]]:
+    fields = [_fields(model)[name] for name in names]
+    columns = ", ".join(f'"{field.column}" = %s' for field in fields)
+    return f"UPDATE {model._meta.db_table} SET {columns}", fields
+
+
 def update(row: models.Model, /, **changes: Any) -> None:
     """Set plain values on a row and on its instance."""
-    fields = _fields(type(row))
-    columns = ", ".join(f'"{fields[name].column}" = %s' for name in changes)
-    values = [_adapted(fields[name], value) for name, value in changes.items()]
-    execute(f"UPDATE {row._meta.db_table} SET {columns} WHERE id = %s", [*values, row.pk])
-    vars(row).update(changes)
+    update_each([(row, changes)])
+
+
+def update_each(changed: Iterable[tuple[models.Model, dict[str, Any]]]) -> None:
+    """Rows that change alike share a statement."""
+    alike: defaultdict[tuple[str, tuple[object, ...]], list[int]] = defaultdict(list)
+    for row, changes in changed:
+        sql, fields = _setter(type(row), tuple(changes))
+        alike[sql, tuple(map(_adapted, fields, changes.values(), strict=True))].append(row.pk)
+        vars(row).update(changes)
+    for (sql, values), row_ids in alike.items():
+        if len(row_ids) == 1:
+            execute(f"{sql} WHERE id = %s", [*values, *row_ids])
+        else:
+            among = listed(row_ids)
+            execute(f"{sql} WHERE id IN ({among.sql})", [*values, *among.params])
 
 
 @cache

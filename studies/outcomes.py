@@ -12,7 +12,7 @@ LONGER_FROM = 1.15
 
 
 def _from_its_side(
-    system: str, for_a: Q | Exact | GreaterThan, for_b: Q | Exact | GreaterThan, *words: str
+    system: str | F, for_a: Q | Exact | GreaterThan, for_b: Q | Exact | GreaterThan, *words: str
 ) -> list[When]:
     ahead, behind = map(Value, words)
     is_a = Q(pair__system_a=system)
@@ -22,7 +22,7 @@ def _from_its_side(
     ]
 
 
-def outcome_for(system: str, dimension: str = "") -> Case:
+def outcome_for(system: str | F, dimension: str = "") -> Case:
     """Of a tally: by its label, or else by which report has more votes. Empty without any."""
     if dimension:
         a, b, tie = (

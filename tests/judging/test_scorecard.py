@@ -1,6 +1,7 @@
 import json
 import math
 from collections import Counter, defaultdict
+from functools import partial
 
 import pytest
 
@@ -112,6 +113,22 @@ def test_the_pairs_where_they_differ_come_with_reasons_numbered_for_the_pair(own
         ("b", "Report 2 it is.")
     ] * 2
     assert owner.get(f"judges/{run['id']}/?topic=Law").text.count("With Report 2 first") == 8
+
+
+def test_differences_are_read_only_as_far_as_they_are_shown(owner, monkeypatch):
+    for name, value in {
+        "differences.READ_AT_ONCE": 3,
+        "views.DIFFERENCES_A_PAGE": 2,
+        "views.DIFFERENCES_AHEAD": 4,
+    }.items():
+        monkeypatch.setattr(f"judging.{name}", value)
+    path = f"judges/{owner.start('judges', model='longer')['id']}/"
+    first, last = owner.get(path), owner.get(f"{path}?page=4")
+    assert ">4+<" in first.text and ">8<" in last.text
+    assert [each["pair_id"] for each in last.context["pairs"]] == ["p10", "p11"]
+    listed = partial(owner.api.get, f"/api/v1/studies/study/{path}differences/")
+    after = listed({"limit": 5}).json()["next"]
+    assert [each["pair_id"] for each in listed({"after": after}).json()["results"]] == ["p9", "p10", "p11"]
 
 
 def test_exported_verdicts_import_elsewhere_with_both_orders(owner):

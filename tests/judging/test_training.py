@@ -36,7 +36,7 @@ def test_distilling_keeps_unanimous_consistent_pairs_outside_the_test_split_and_
         ) == [1]
     assert owner.exported("judge-training") == []
     assert {each["pair_id"] for each in owner.exported("judge-training", teachers="oracle", split="test")} == {"p1"}
-    assert "the teachers disagree" in owner.get("judges/training/").text
+    assert "the teachers disagree" in owner.get("judges/training/?counts").text
     assert owner.api.get("/api/v1/studies/study/export/judge-training/?teachers=nobody").status_code == 400
 
 

@@ -30,7 +30,7 @@ class Caller:
     """An API client on one kept-alive connection."""
 
     def __init__(self, port, token):
-        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+        self.token, self.connection = token, http.client.HTTPConnection("127.0.0.1", port, timeout=120)
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
     def send(self, method, path, body=None):

@@ -1,0 +1,82 @@
+"""Comparisons of three sizes, through every interface. The systems are equal, so match-ups run long."""
+
+import json
+import random
+import tempfile
+import time
+from contextlib import ExitStack
+from statistics import mean
+
+from benchmarks import workload
+from benchmarks.cycle import cycles, timed_command
+from benchmarks.timing import Owner
+from pairmark.client import Client
+from tests.support.site import Site
+
+# Systems, queries, the margin, and how many votes are cast.
+SIZES = {"small": (5, 100, 0.1, 400), "wide": (10, 2000, 0.1, 1600), "deep": (2, 20_000, 0.03, 1100)}
+PAGES = (
+    ". match-ups/ match-ups/{match_up}/ match-ups/new/?system=s0 reasons/ paper/ names/ import/ attention/ pairs/ "
+    "pairs/?system=s0&against=s1&outcome=won sources/ generate/ recruit/ pay/ team/ settings/ settings/blinding/ "
+    "settings/webhooks/ export/"
+)
+CALLS = "match-ups/ match-ups/{match_up}/ comparison/?x=s0&y=s1 opponents/?system=s0 reasons/ pay/ methods/ paper/"
+COMMANDS = [
+    "match-up list bench",
+    "match-up add bench s0 s1 --dry-run",
+    "paper bench -o {}/paper.zip",
+    "pay bench",
+    "study copy bench copy",
+    "import bench {}/next.jsonl",
+    "rename system bench s1 renamed",
+    "undo bench",
+]
+
+
+def reports(systems, queries):
+    """The simulated voter goes by the titles, which are random."""
+    chance = random.Random(0)
+    for system in systems:
+        for query in range(queries):
+            text = workload.report(chance.getrandbits(48), 2000)
+            yield {"query": f"Query {query}?", "topic": f"t{query % 20}", "system": f"s{system}", "report": text}
+
+
+def seconds(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def measure(site, systems, queries, margin, votes):
+    site.run("study", "create", "bench", "--preset", "compare", *workload.LOGIC, "--set", f"margin={margin}")
+    for name, some in (("first", range(systems)), ("next", [systems])):
+        with open(f"{site.folder}/{name}.jsonl", "w") as file:
+            file.writelines(json.dumps(each) + "\n" for each in reports(some, queries))
+    yield "import", timed_command(site, "import", "bench", f"{site.folder}/first.jsonl")
+    site.serve()
+    times = cycles(site.callers("bench", 1)[0], votes)
+    yield "cycle ms", {"first 200": mean(times[:200]), "last 200": mean(times[-200:]), "worst": max(times[1:])}
+
+    owner, api = Owner(site, "bench"), "/api/v1/studies/bench/"
+    match_up = json.loads(owner.fetch(f"{api}comparison/?x=s0&y=s1")[1])["id"]
+    yield "pages, ms", owner.slowest("/studies/bench/", PAGES.split(), match_up=match_up)
+    yield "API, ms", owner.slowest(api, CALLS.split(), match_up=match_up)
+    study = Client(site.url, site.callers("bench", 1, "owner")[0].token).study("bench")
+    calls = {"comparison": lambda: study.comparison("s0", "s1"), "statistics": study.statistics}
+    calls["votes"] = lambda: list(study.rows("votes"))
+    yield "client, ms", {name: 1000 * seconds(call) for name, call in calls.items()}
+    took = {each: timed_command(site, *each.format(site.folder).split())["seconds"] for each in COMMANDS}
+    yield "commands, s", {command.partition(" bench")[0]: each for command, each in took.items()}
+
+
+def run(*only):
+    """`only` names a database, and then sizes."""
+    with tempfile.TemporaryDirectory() as folder:
+        for size in only[1:] or SIZES:
+            with ExitStack() as stack:
+                for name, variables in workload.databases(stack):
+                    if name in (only[:1] or [name]):
+                        with Site(f"{folder}/{name}-{size}", **variables) as site:
+                            for case, figures in measure(site, *SIZES[size]):
+                                yield f"{name}, {size}, {case}", figures
