@@ -31,7 +31,7 @@ _SELECT = """
     WHERE b.id = t.batch_id AND p.id = t.pair_id AND t.study_id = %s AND b.published AND {where} AND t.{order} > %s
     ORDER BY t.{order} LIMIT {limit}
 """
-_FREE = "t.ready AND t.wanted > t.leased AND NOT b.held"
+_FREE = f"{db.is_true('t.ready')} AND t.wanted > t.leased AND NOT b.held"
 _NEVER_MET = """NOT EXISTS (
     SELECT 1 FROM studies_member o CROSS JOIN annotation_assignment x CROSS JOIN studies_pair y
     WHERE o.{person} = %s AND x.member_id = o.id AND x.query_key = t.query_key AND x.lane <> 'practice'
@@ -140,7 +140,7 @@ def debriefed_prospects(member: Member) -> list[Prospect]:
 
 def unmet_gold(member: Member, start: int = -1, size: int = WINDOW) -> Iterator[Prospect]:
     """Gold pairs that they have met in no study, in this one's random order from `start` and round again to it."""
-    answerable = "t.gold AND t.main" + ("" if member.study.protocol.ties else " AND p.gold <> 'tie'")
+    answerable = f"{db.is_true('t.gold')} AND t.main" + ("" if member.study.protocol.ties else " AND p.gold <> 'tie'")
     column, person = ("vendor_id", member.vendor_id) if member.vendor_id else ("user_id", member.user_id)
     answerable += f" AND {_NEVER_MET.format(person=column)}"
     given: set[frozenset[int]] = set()

@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 
 from exchange.jobs import RENAME, Renaming
 from exchange.storing.pairs import pair_digest
+from pairmark import db, rows
 from pairmark.chunks import in_chunks
 from pairmark.errors import Conflict, UserError
 from pairmark.jobs.kinds import with_trait
@@ -60,15 +61,19 @@ def rename_system(study: Study, actor: Member | None, old: str, new: str) -> Non
 
 @done_once
 def rename_job(study: Study, job: Job) -> None:
-    told = RENAME.told(job)
+    with db.unsynced():  # The job's own end is an ordinary commit.
+        _rename_everywhere(study, RENAME.told(job))
+
+
+def _rename_everywhere(study: Study, told: Renaming) -> None:
     for chunk in in_chunks(Report.objects.filter(batch__study=study, system=told.old), 100):
         with study.writing():
             Report.objects.filter(pk__in=chunk).update(system=told.new)
     columns = ("pk", "query__key", "a__digest", "a__system", "b__digest", "b__system")
-    for chunk in in_chunks(study.pairs.filter(Q(system_a=told.old) | Q(system_b=told.old)), 100):
+    for chunk in in_chunks(study.pairs.filter(Q(system_a=told.old) | Q(system_b=told.old))):
         renamed = [
-            Pair(pk=pk, system_a=a, system_b=b, digest=pair_digest(key, (text_a, a), (text_b, b)))
+            (Pair(pk=pk), {"system_a": a, "system_b": b, "digest": pair_digest(key, (text_a, a), (text_b, b))})
             for pk, key, text_a, a, text_b, b in Pair.objects.filter(pk__in=chunk).values_list(*columns)
         ]
         with study.writing():
-            Pair.objects.bulk_update(renamed, ["system_a", "system_b", "digest"])
+            rows.update_each(renamed)

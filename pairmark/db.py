@@ -186,6 +186,11 @@ def _run(sql: str, params: Sequence[Any]) -> Any:
         return psycopg.Cursor(database.connection).execute(sql, params, prepare=False if _behind_a_pooler() else None)
 
 
+def is_true(column: str) -> str:
+    """As Django writes it in a partial index. SQLite uses such an index only for a condition that is spelt alike."""
+    return f"{column} = 1" if on_sqlite() else column
+
+
 def marks(values: Sized) -> str:
     """A placeholder for each."""
     return ", ".join(["%s"] * len(values))

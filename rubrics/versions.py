@@ -51,10 +51,11 @@ def current_rubric(study: Study, pair: Pair, arm: str) -> Rubric | None:
     arm = arm or study.protocol.rubric
     if arm not in STORED_ARMS:
         return None
-    own = None if arm == "weighted" else rows.find(Rubric, '"current"', pair_id=pair.pk, arm=arm)
+    current = db.is_true('"current"')
+    own = None if arm == "weighted" else rows.find(Rubric, current, pair_id=pair.pk, arm=arm)
     if own or arm == "context":
         return own
-    return rows.find(Rubric, '"current" AND pair_id IS NULL', query_id=pair.query_id, arm=arm)
+    return rows.find(Rubric, f"{current} AND pair_id IS NULL", query_id=pair.query_id, arm=arm)
 
 
 def add_version(study: Study, subject: Subject, content: Content, origin: Rubric.Origin, **facts: object) -> Rubric:

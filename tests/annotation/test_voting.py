@@ -1,5 +1,6 @@
 import json
 from datetime import timedelta
+from itertools import count
 
 import pytest
 from django.db import connection
@@ -201,6 +202,26 @@ def test_the_cycle_takes_as_many_queries_for_someone_far_ahead_in_a_large_study(
         return len(captured)
 
     assert queries(make_study(3, slug="small"), 1) == queries(make_study(300, slug="large"), 60) <= 36
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite counts its steps.")
+@pytest.mark.parametrize("preset", ["quick", "compare"])
+def test_the_database_does_no_more_for_a_cycle_in_a_large_study(preset):
+    def steps(slug, pairs):
+        study = make_study(pairs, preset, gold=20, slug=slug, seed_rate=0.5, rubric="weighted")
+        rubric = {"rubric": [{"title": "Depth", "description": "Goes deep.", "weight": 5}]}
+        import_records(study, [rubric | {"query": query} for query in study.queries.values_list("text", flat=True)])
+        person, taken = Person(study, slug), count()
+        shown = person.next()
+        connection.connection.set_progress_handler(lambda: next(taken) < 0, 10)
+        try:
+            for _ in range(8):
+                shown = person.vote("a", shown, next=True)["next"]["assignment"]
+        finally:
+            connection.connection.set_progress_handler(None, 0)
+        return next(taken)
+
+    assert steps("small", 60) * 1.5 > steps("large", 400)
 
 
 def test_a_late_vote_decides_nothing_while_its_slot_is_held_and_steps_in_when_that_is_skipped():

@@ -104,6 +104,9 @@ with connection.cursor() as cursor:
         print(table, sorted((each.name, each.type_code, each.null_ok) for each in columns))
         kinds = ("columns", "primary_key", "unique", "foreign_key", "check", "index")
         print(sorted({str([each[kind] for kind in kinds]) for each in look.get_constraints(cursor, table).values()}))
+    if connection.vendor == "sqlite":  # It uses a partial index only if the condition is spelt as in the query.
+        cursor.execute("SELECT sql FROM sqlite_master WHERE sql LIKE '% WHERE %' AND tbl_name NOT LIKE 'account%'")
+        print(*sorted(cursor.fetchall()), sep="\\n")
 """
 
 
