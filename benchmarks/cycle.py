@@ -80,6 +80,7 @@ def run(file=None):
                 yield f"{name}, import", timed_command(site, "import", "bench", source)
                 workload.add_rubrics(site, "bench", 1500)
                 callers = site.callers("bench", 16)
+                workload.wait_until_prepared(site)
                 load(callers, 2)
                 yield f"{name}, 1 annotator", load(callers[:1], 200)
                 yield f"{name}, 16 annotators", load(callers, 150)

@@ -20,11 +20,9 @@ from playwright.sync_api import sync_playwright
 from benchmarks import workload
 from benchmarks.cycle import cycles
 from benchmarks.page import next_seen, signed_in, submit
-from tests.support.services import wait_until
 from tests.support.site import BROWSER_FLAGS, Site
 
 PAIRS, SHORT, LONG, DIAGRAMS, FIGURES = 130, 20_000, 120_000, 13, 3
-_IDLE = "from pairmark.jobs.models import Job; print(not Job.objects.filter(kind='prepare-reports', finished_at=None))"
 
 
 def _text(chance, articles, name, size):
@@ -81,7 +79,7 @@ def build(site, files):
         site.import_records(slug, _pairs(articles, size))
     site.serve()
     began = time.perf_counter()
-    wait_until(lambda: time.sleep(3) or "True" in site.python(_IDLE), 300)
+    workload.wait_until_prepared(site)
     seconds = time.perf_counter() - began
     for slug in ("short", "long"):
         workload.add_rubrics(site, slug, PAIRS)

@@ -83,6 +83,7 @@ def run(source=None):
             site.import_records(slug, records)
             workload.add_rubrics(site, slug, 50)
         site.serve()
+        workload.wait_until_prepared(site)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=BROWSER_FLAGS)
         fresh_page, loads = signed_in(browser, site, "usual"), []
         for _ in range(11):

@@ -2,9 +2,10 @@
 
 import json
 import random
+import time
 from itertools import accumulate
 
-from tests.support.services import running_postgres
+from tests.support.services import running_postgres, wait_until
 
 _chance = random.Random(0)
 _WORDS = ["".join(_chance.choices("etaoinshrdlucmfwyp", k=_chance.randint(2, 9))) for _ in range(6000)]
@@ -93,3 +94,9 @@ for pk in list(waiting.order_by("-gold", "rank").values_list("pair", flat=True)[
 def add_rubrics(site, slug, count):
     """Context-aware ones, with two cues for each dimension, for the gold pairs and those that are served first."""
     site.python(_RUBRICS.format(slug=slug, count=count))
+
+
+def wait_until_prepared(site):
+    """For the job that renders the next pairs, which in a real study has minutes to spare."""
+    idle = "from pairmark.jobs.models import Job; print(not Job.objects.filter(finished_at=None))"
+    wait_until(lambda: time.sleep(3) or "True" in site.python(idle), 600)

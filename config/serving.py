@@ -16,7 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import click
 
-from config.startup import choose_settings, prepare
+from config.startup import choose_settings, load_rest_framework_alone, prepare
 from pairmark.errors import UserError
 from pairmark.folders import data_folder
 from pairmark.jobs.ending import wait_for_runner
@@ -111,20 +111,10 @@ def _end_with_the_supervisor() -> None:
         os._exit(1)
 
 
-def _load_rest_framework_alone() -> None:
-    """It imports these if they are installed, for features that we do not use, at 17 MB in each web process."""
-    optional = {"django.contrib.postgres", "yaml", "requests", "pygments"} - sys.modules.keys()
-    sys.modules.update(dict.fromkeys(optional))  # type: ignore[arg-type]
-    import rest_framework.compat  # noqa: F401
-
-    for name in optional:
-        del sys.modules[name]
-
-
 def _load(_target: str) -> Callable[..., object]:
     threading.Thread(target=_end_with_the_supervisor, daemon=True).start()
     choose_settings()
-    _load_rest_framework_alone()
+    load_rest_framework_alone()
     from django.conf import settings
 
     from config.gateway import Gateway

@@ -19,6 +19,16 @@ def choose_settings() -> None:
     gc.set_threshold(20_000)
 
 
+def load_rest_framework_alone() -> None:
+    """It imports these if they are installed, for features that we do not use, at 17 MB and a tenth of a start."""
+    optional = {"django.contrib.postgres", "yaml", "requests", "pygments"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(optional))  # type: ignore[arg-type]
+    import rest_framework.compat  # noqa: F401
+
+    for name in optional:
+        del sys.modules[name]
+
+
 def _copy_before_upgrade(live: sqlite3.Connection, folder: Path) -> None:
     """Through SQLite itself, because a copy of the file can lack committed rows."""
     folder.mkdir(exist_ok=True)

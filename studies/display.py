@@ -28,9 +28,9 @@ def _render(study: Study, report: Report) -> Rendered:
 
 def rendered(study: Study, report: Report) -> Rendered:
     """Blinded."""
-    if len(report.text) < renderings.LONG:
-        return _render(study, report)
-    return renderings.kept(renderings.path_for(study, report.digest, report.extras), lambda: _render(study, report))
+    is_long = len(report.text) >= renderings.LONG
+    kept = renderings.read(renderings.path_for(study, report.digest, report.extras)) if is_long else None
+    return kept or _render(study, report)
 
 
 def rendered_pair(study: Study, pair: Pair) -> tuple[Rendered, Rendered]:

@@ -19,4 +19,4 @@ for code in (Code.BATCH_PUBLISHED, Code.BATCH_REMOVED, Code.SYSTEM_RENAMED):
     subscribe(code, "studies.blinding.after_an_import")
     subscribe(code, "studies.preparing.after_a_change")
 subscribe(Code.MASKS_CHANGED, "studies.preparing.after_a_change")
-declare_sweep("studies.preparing.after_an_upgrade")
+declare_sweep("studies.preparing.keep_ahead")

@@ -1,8 +1,12 @@
-"""Rendering the long reports that will be served, before anyone asks for them."""
+"""Rendering the long reports that will be served next, before anyone asks for them."""
 
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from django.db.models import F, QuerySet
+from django.db.models.lookups import Exact
+from django.utils import timezone
 
 from pairmark.jobs.models import Job
 from studies import renderings
@@ -10,6 +14,10 @@ from studies.display import rendered
 from studies.jobs import PREPARE
 from studies.models import Event, Report, State, Study, Tally
 from studies.models.study import existing_studies, study_of
+
+AHEAD = 2000
+"""Pairs. 500 annotators start about half as many in the time below."""
+REFILL_AFTER = timedelta(hours=1)
 
 
 def after_a_change(event: Event) -> None:
@@ -21,11 +29,15 @@ def _to_come(study: Study) -> QuerySet[Tally]:
     return undecided.filter(pair__characters__gte=renderings.LONG)
 
 
-def after_an_upgrade() -> None:
-    """Or after a restore, or the folder's deletion."""
-    if (marker := renderings.marker()).exists():
-        return
-    for study in existing_studies().exclude(status=Study.Status.ARCHIVED):
+def keep_ahead() -> None:
+    """Now and then where people have voted, and everywhere after an upgrade, a restore or the folder's deletion."""
+    marker, studies = renderings.marker(), existing_studies()
+    if marker.exists():
+        last = datetime.fromtimestamp(marker.stat().st_mtime, UTC)
+        if timezone.now() - last < REFILL_AFTER:
+            return
+        studies = studies.filter(members__last_vote_at__gt=last).distinct()
+    for study in studies.exclude(status=Study.Status.ARCHIVED):
         if _to_come(study).exists():
             PREPARE.enqueue(study.scope, marker.name)
     marker.parent.mkdir(exist_ok=True)
@@ -34,10 +46,11 @@ def after_an_upgrade() -> None:
 
 def _wanted(study: Study) -> dict[Path, int]:
     """Reports' ids, in the order in which they are likely to be served."""
-    in_order = _to_come(study).order_by("-gold", F("turn").asc(nulls_last=True), "rank")
+    in_order = _to_come(study).order_by(Exact(F("state"), State.SPARE), F("turn").asc(nulls_last=True), "rank")
+    pairs = in_order.values_list("pair__a", "pair__b", "pair__measures")
     long = [
         report
-        for *reports, measures in in_order.values_list("pair__a", "pair__b", "pair__measures").iterator()
+        for *reports, measures in [*pairs.filter(gold=True)[:AHEAD], *pairs.filter(gold=False)[:AHEAD]]
         for report, (characters, *_others) in zip(reports, measures, strict=True)
         if characters >= renderings.LONG
     ]
@@ -59,4 +72,5 @@ def prepare_job(job: Job) -> None:
         if later.count() != 1:  # A newer job takes over, or this one has gone with its study.
             return
         for report in Report.objects.filter(pk=pk):
-            rendered(study, report)
+            with suppress(OSError):  # A full disk costs only time.
+                renderings.write(path, rendered(study, report))

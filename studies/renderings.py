@@ -4,8 +4,7 @@ A file's name covers all that went into it, so an outdated one is never read. An
 """
 
 import shutil
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
@@ -18,8 +17,8 @@ from pairmark.markdown.changes import Change, Changes
 from studies.models import Study
 from studies.models.content import Extras
 
-LONG = 30_000
-"""Characters. A shorter report renders in a few milliseconds, which is not worth the disk."""
+LONG = 10_000
+"""Characters. A shorter report renders in about a millisecond, which is not worth the disk."""
 
 
 @cache
@@ -38,19 +37,23 @@ def path_for(study: Study, digest: str, extras: Extras | None) -> Path:
 
 
 def marker() -> Path:
-    """Exists once this renderer has been set to work on every study."""
+    """It is touched whenever this renderer has been set to work on the studies that need it."""
     return settings.DATA_DIR / "renderings" / f"by-{_renderer()}"
 
 
-def _read(path: Path) -> Rendered:
-    stored, changes = orjson.loads(path.read_bytes()), Changes()
+def read(path: Path) -> Rendered | None:
+    """A missing or damaged file costs only time."""
+    try:
+        stored, changes = orjson.loads(path.read_bytes()), Changes()
+    except OSError, ValueError:
+        return None
     changes.update((Change(kind), found) for kind, found in stored["changes"])
     report = Rendered(stored["html"], changes, tuple(stored["diagrams"]))
     object.__setattr__(report, "text", stored["text"])  # Working it out takes longer than reading the file.
     return report
 
 
-def _write(path: Path, report: Rendered) -> None:
+def write(path: Path, report: Rendered) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     stored = {"html": report.html, "changes": list(report.changes.items()), "diagrams": report.diagrams}
     stored["text"] = report.text
@@ -60,16 +63,6 @@ def _write(path: Path, report: Rendered) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-def kept(path: Path, render: Callable[[], Rendered]) -> Rendered:
-    """A damaged file or a full disk costs only time."""
-    with suppress(OSError, ValueError):
-        return _read(path)
-    report = render()
-    with suppress(OSError):
-        _write(path, report)
-    return report
 
 
 def keep_only(study: Study, wanted: Collection[Path]) -> None:

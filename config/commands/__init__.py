@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from config.startup import prepare
+from config.startup import load_rest_framework_alone, prepare
 from pairmark.errors import UserError
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ def connect(time_zone: str = "UTC") -> Client:
 
         return Client(progress=say, time_zone=time_zone)
     prepare()
+    load_rest_framework_alone()
     from config.commands.local import LocalClient
 
     return LocalClient(say, time_zone)

@@ -1,11 +1,12 @@
 import json
+import os
 import re
 
 import pytest
 
 from config.operations.removal import request_deletion
 from exchange.undoing import undo_batch
-from studies import display
+from studies import display, renderings
 from tests.support.studies import Person, import_records, make_study, pair_record, run_all_jobs
 
 pytestmark = pytest.mark.django_db
@@ -47,7 +48,22 @@ def test_a_new_renderer_prepares_them_afresh(study, kept, monkeypatch):
     assert len(kept()) == 1 and kept() != before
 
 
-def test_a_damaged_rendering_is_made_again(study, kept):
+def test_only_the_next_pairs_are_kept_and_more_follow_as_people_vote(settings, tmp_path, kept, monkeypatch):
+    settings.DATA_DIR = tmp_path
+    monkeypatch.setattr("studies.preparing.AHEAD", 2)
+    study = make_study(0, votes_per_pair=1)
+    import_records(study, [pair_record(number, report_a=f"{LONG}{number}") for number in range(5)])
+    run_all_jobs()
+    first, ann = set(kept()), Person(study, "ann")
+    ann.vote(), ann.vote()
+    run_all_jobs()
+    assert len(first) == 2 and set(kept()) == first
+    os.utime(renderings.marker(), (0, 0))
+    run_all_jobs()
+    assert len(kept()) == 2 and first.isdisjoint(kept())
+
+
+def test_a_damaged_rendering_is_passed_over(study, kept):
     kept()[0].write_text('{"html": "cut sh')
     assert "opens with a give-away" in json.dumps(Person(study, "ann").next())
 
