@@ -50,7 +50,7 @@ def next_payload(member: Member, found: Assignment | Idle) -> Served:
 def assignment_payload(assignment: Assignment) -> ShownAssignment:
     study, sides, pair = assignment.member.study, assignment.sides, with_text(assignment.pair_id)
     protocol, reports = study.protocol_at(assignment.protocol_version), rendered_pair(study, pair)
-    left, right = (html_for_annotator(report, assignment.public_id) for report in sides.arrange(*reports))
+    left, right = html_for_annotator(sides.arrange(*reports), assignment.public_id)
     texts = finders(reports)
     content = content_of(assignment.rubric) if assignment.rubric else None
     open_for = (timezone.now() - assignment.opened_at).total_seconds()

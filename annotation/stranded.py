@@ -21,6 +21,7 @@ from studies.models import Member, Review, State, Study, Tally
 
 Action = Ruling.Action
 AT_ONCE = 200
+DECISIONS_SHOWN = 10
 
 
 class Stuck(TextChoices):
@@ -105,11 +106,11 @@ class Decided:
     pairs: int
 
 
-def recent_decisions(study: Study, most: int = 10) -> list[Decided]:
+def recent_decisions(study: Study) -> list[Decided]:
     """The acceptances and discards that can still be undone, newest first."""
     rulings = Ruling.objects.standing().filter(Q(action=Action.ACCEPT) | Q(action=Action.DISCARD), tally__study=study)
     grouped = rulings.values_list("public_id", "action", "member__name").annotate(first=Min("at"), pairs=Count("pk"))
     return [
         Decided(public_id, str(Action(action).label), by, at, pairs)
-        for public_id, action, by, at, pairs in grouped.order_by("-first")[:most]
+        for public_id, action, by, at, pairs in grouped.order_by("-first")[:DECISIONS_SHOWN]
     ]

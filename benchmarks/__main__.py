@@ -24,7 +24,7 @@ NAMES = [
     "caching",
     "dashboards",
     "scale",
-    "comparisons",
+    "large_comparisons",
     "memory",
     "pausing",
     "stopping",

@@ -1,6 +1,7 @@
 """A match-up's answer, as pages, the API and `pairmark compare` give it."""
 
-from django.db.models import Q
+from collections.abc import Sequence
+
 from django.utils.translation import gettext as _
 
 from adjudication.models import Purpose
@@ -50,6 +51,11 @@ def answer_of(study: Study, match_up: MatchUp, system: str = "") -> Answer:
     return _answer(study, match_up, count_match_ups(study, [match_up.pk])[match_up.pk], system)
 
 
+def answers_of(study: Study, match_ups: Sequence[MatchUp]) -> list[Answer]:
+    counts = count_match_ups(study, [match_up.pk for match_up in match_ups])
+    return [_answer(study, match_up, counts[match_up.pk]) for match_up in match_ups]
+
+
 def _answer(study: Study, match_up: MatchUp, counts: Counts, system: str = "") -> Answer:
     finding = find(study, match_up)
     ahead = match_up.second if finding.sample.mean < 0 else match_up.first
@@ -80,10 +86,7 @@ def _answer(study: Study, match_up: MatchUp, counts: Counts, system: str = "") -
 
 def latest_answers(study: Study, system: str = "") -> list[Answer]:
     """Of all match-ups or of one system's, newest first."""
-    theirs = match_ups_of(study).filter(Q(first=system) | Q(second=system) if system else Q())
-    latest = list(theirs.order_by("-pk")[:MOST_LISTED])
-    counts = count_match_ups(study, [match_up.pk for match_up in latest])
-    return [_answer(study, match_up, counts[match_up.pk]) for match_up in latest]
+    return answers_of(study, list(match_ups_of(study).of_system(system).order_by("-pk")[:MOST_LISTED]))
 
 
 def stranded_pairs(study: Study, match_up: MatchUp) -> int:

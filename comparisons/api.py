@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from pydantic import Field
 
-from comparisons.answers import answer_of, match_up_between, stranded_pairs
+from comparisons.answers import answer_of, answers_of, match_up_between, stranded_pairs
 from comparisons.findings import match_ups_of
 from comparisons.reasons import Reason, ReasonFilter, for_reading, reason_of
 from comparisons.steering import ask_for_more, set_stopped
@@ -18,7 +18,7 @@ from pairmark.wire.base import In, Page
 from pairmark.wire.comparing import Answer, MatchUpOut, MatchUpSteering
 from pairmark.wire.runs import RunStatus
 from studies.access import READERS
-from studies.endpoints import Paging, call, paged
+from studies.endpoints import Paging, call, paged, rows_of_page
 from studies.finishing import finished_state
 from studies.models import MatchUp, Member, Study
 from studies.naming_people import anonymiser_for
@@ -53,7 +53,8 @@ def compare(member: Member, given: Systems) -> Answer:
 def list_match_ups(member: Member, paging: Paging) -> Page[Answer]:
     """List match-ups, each for the system that is ahead"""
     with finished_state(member.study):
-        return paged(match_ups_of(member.study), paging, lambda match_up: answer_of(member.study, match_up))
+        found, following = rows_of_page(match_ups_of(member.study), paging)
+        return Page(results=answers_of(member.study, found), next=following)
 
 
 @call("get", roles=READERS)

@@ -14,7 +14,7 @@ from pairmark.errors import UserError
 from pairmark.text import Text
 from studies.models import Study
 from studies.models.tally import OUT_OF_PLAY
-from studies.narrowing import Narrowing, refuse_unknown, with_system
+from studies.narrowing import Narrowing, refuse_unknown
 
 MOST_WORDS = 10
 _MENTION = r"(report|response|answer|报告|回答) ?#?[{0}{1}]([^a-z0-9]|$)|(^|[^a-z0-9])r{0}([^a-z0-9]|$)"
@@ -47,7 +47,8 @@ class ReasonFilter(Narrowing):
 
     def matching(self, study: Study) -> QuerySet[Vote]:
         refuse_unknown(_("System"), self.against, study.systems)
-        tallies = self.tallies(study).filter(with_system(self.against), match_up__isnull=False)
+        match_ups = study.match_ups.of_system(self.system).of_system(self.against)
+        tallies = self.tallies(study).filter(match_up__in=match_ups, turn__isnull=False)
         votes = with_words(study).filter(self._outcome(), tally__in=tallies)
         for word in self.q.split()[:MOST_WORDS]:
             in_query = Q(tally__pair__query__text__icontains=word)

@@ -12,13 +12,14 @@ from dashboards.schema import Figures
 from rubrics.models import Rubric
 from studies.forms import ProtocolForm
 from studies.models import Study
+from studies.narrowing import batch_names
 
 
 def _filters(study: Study, figures: Figures) -> list[tuple[str, str]]:
     """Each filter's name and value, in words."""
     chosen = dict(figures["filters"])
-    if "batch" in chosen and (batch := study.batches.filter(pk=chosen["batch"]).first()):
-        chosen["batch"] = batch.name
+    if "batch" in chosen:
+        chosen["batch"] = batch_names(study).get(int(chosen["batch"]), chosen["batch"])
     if "annotator" in chosen and (person := study.members.filter(name=chosen["annotator"]).first()):
         chosen["annotator"] = person.public_name
     for day in chosen.keys() & {"since", "until"}:

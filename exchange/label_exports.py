@@ -12,7 +12,7 @@ from adjudication.naming import Naming
 from exchange.export_rows import DpoMessagesRow, DpoRow, KeyRow, NamedEvidence, OpenAiRow, RubricRow, VoteRow
 from judging.training import Distilled, distil
 from pairmark.chunks import Stored, pages
-from pairmark.llm.messages import Turn
+from pairmark.llm.messages import Turn, as_said
 from pairmark.text import Text
 from pairmark.wire.files import PairRow
 from rubrics.models import Rubric
@@ -183,10 +183,6 @@ def preferences(study: Study, selection: Selection) -> Iterator[Preference]:
             yield Preference(row["text"], row["messages"], row["context"], row["split"], chosen, rejected)
 
 
-def _said(text: str) -> list[Turn]:
-    return [{"role": "assistant", "content": text}]
-
-
 def dpo(study: Study, selection: Selection) -> Iterator[DpoRow]:
     for each in preferences(study, selection):
         yield DpoRow(prompt=each.prompt, chosen=each.chosen, rejected=each.rejected)
@@ -194,15 +190,15 @@ def dpo(study: Study, selection: Selection) -> Iterator[DpoRow]:
 
 def dpo_messages(study: Study, selection: Selection) -> Iterator[DpoMessagesRow]:
     for each in preferences(study, selection):
-        yield DpoMessagesRow(prompt=each.turns, chosen=_said(each.chosen), rejected=_said(each.rejected))
+        yield DpoMessagesRow(prompt=each.turns, chosen=as_said(each.chosen), rejected=as_said(each.rejected))
 
 
 def openai(study: Study, selection: Selection) -> Iterator[OpenAiRow]:
     for each in preferences(study, selection):
         yield OpenAiRow(
             input={"messages": each.turns},
-            preferred_output=_said(each.chosen),
-            non_preferred_output=_said(each.rejected),
+            preferred_output=as_said(each.chosen),
+            non_preferred_output=as_said(each.rejected),
         )
 
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
+from adjudication.deciding import as_tallied
 from exchange.reading import BadRecord, Place, field_name
 from pairmark.markdown.pictures import length_without_embedded
 from studies.models.content import Extras
@@ -57,7 +58,7 @@ def verdict_of(value: object) -> object:
 
 
 def _overall(value: object) -> object:
-    return "tie" if verdict_of(value) in ("both_good", "both_bad") else verdict_of(value)
+    return as_tallied(verdict) if isinstance(verdict := verdict_of(value), str) else verdict
 
 
 def _text(value: object) -> object:

@@ -73,11 +73,11 @@ def _subjects(reports: QuerySet[Report]) -> list[Scored]:
     return [Scored(*each) for each in reports.order_by("pk").values_list("query", "pk")]
 
 
-Stored = Mapping[str, object]
+StoredRubric = Mapping[str, object]
 """A weighted rubric's content as the database has it."""
 
 
-def _keep_rubric(run: Run, query_id: int, content: Stored) -> RunRubric:
+def _keep_rubric(run: Run, query_id: int, content: StoredRubric) -> RunRubric:
     with db.writing(f"results:{run.pk}"):
         return RunRubric.objects.get_or_create(run=run, query_id=query_id, defaults={"content": content})[0]
 
@@ -170,17 +170,17 @@ class Scorer(Plan[ScorerOptions, Scored]):
     def describe(self, subject: Scored) -> str:
         return " · ".join(Report.objects.values_list("system", "query__text").get(pk=subject.report_id))
 
-    def _general(self) -> list[Stored]:
+    def _general(self) -> list[StoredRubric]:
         return [
             {"title": each.name, "description": each.question, "weight": 1} for each in self.study.protocol.dimensions
         ]
 
-    def _content(self, query_id: int) -> Stored | None:
+    def _content(self, query_id: int) -> StoredRubric | None:
         if self.options.source in ("none", "general"):
             return {"items": self._general() if self.options.source == "general" else []}
         return self._source().filter(query=query_id).order_by("pk").values_list("content", flat=True).last()
 
-    def _question(self, report: Report, content: Stored) -> tuple[Question[BaseModel], list[Item]]:
+    def _question(self, report: Report, content: StoredRubric) -> tuple[Question[BaseModel], list[Item]]:
         items = Weighted.model_validate(content).items if content["items"] else []
         query = report.query
         return score_question(query.text, query.context, rendered(self.study, report), items), items

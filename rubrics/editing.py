@@ -9,7 +9,7 @@ from pairmark.errors import Stale, UserError, describe
 from rubrics.content import Content, Context, Cue, Weighted
 from rubrics.cues import CueCount, check_cues
 from rubrics.models import Rubric
-from rubrics.neutrality import fault_in
+from rubrics.neutrality import fault_in, mask_systems
 from rubrics.subjects import Subject
 from rubrics.versions import add_version
 from studies.display import rendered_pair, with_text
@@ -56,7 +56,7 @@ def _refuse(cue: Cue) -> None:
 
 def edit_rubric(study: Study, actor: Member, rubric: Rubric, entries: list[Entry], made_from: int) -> Rubric:
     """An item whose title is emptied is dropped. `made_from` is the latest version that the editor knew of."""
-    content: Content
+    content: Context | Weighted
     try:
         if rubric.pair_id and rubric.kind == "context":
             pair = with_text(rubric.pair_id)
@@ -70,6 +70,7 @@ def edit_rubric(study: Study, actor: Member, rubric: Rubric, entries: list[Entry
         raise UserError(_("a rubric's weights must add up to more than 0."))
     if fault := fault_in(content):
         raise UserError(fault)
+    mask_systems(study, content, study.queries.get(pk=rubric.query_id).text)
     subject = Subject.of(rubric)
     with study.writing():
         current = subject.versions().filter(current=True, status=Rubric.Status.READY).first()

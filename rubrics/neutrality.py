@@ -5,6 +5,7 @@ import re
 from django.utils.translation import gettext as _
 
 from rubrics.content import Content, Context, Weighted
+from studies.models import Study
 from studies.sides import AS_IMPORTED
 
 _SENTENCE = re.compile(r".+?(?:[。？！]|[.?!](?=\s)|\Z)", re.S)
@@ -22,6 +23,14 @@ _BY_PLACE = re.compile(
     r"|第[一二][份篇个]报告|[左右][侧边]的?报告",
     re.I,
 )
+
+
+def mask_systems(study: Study, content: Context | Weighted, query: str) -> None:
+    """For what people wrote, who may know which system is which."""
+    for part in content.items if isinstance(content, Weighted) else content.dimensions:
+        for name, text in part:
+            if isinstance(text, str) and name != "key":
+                setattr(part, name, study.without_systems(text, query))
 
 
 def fault_in(content: Content) -> str:

@@ -1,5 +1,6 @@
 """A pair's query and reports as an annotator sees them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypedDict
 
@@ -9,6 +10,7 @@ from pairmark import rows
 from pairmark.markdown import Beside, Rendered, render_prose, render_report
 from pairmark.markdown.marks import cited_in
 from pairmark.markdown.pictures import Figure
+from pairmark.markdown.references import has_passages, without_passages
 from studies import renderings
 from studies.models import Pair, Query, Report, Study
 from studies.models.content import Extras
@@ -46,11 +48,18 @@ def html_for_owner(report: Rendered, study: Study) -> str:
     return report.html_with(_pictures_at("figure", study.slug)) if report.has_pictures else report.html
 
 
-def html_for_annotator(report: Rendered, assignment_id: str) -> str:
-    """Its pictures are served only to whoever has that assignment."""
-    if not report.has_pictures:
-        return report.html
-    return report.html_with(_pictures_at("api-figure", assignment_id), serves_diagrams=True)
+def html_for_annotator(reports: Sequence[Rendered], assignment_id: str) -> list[str]:
+    """Of a pair. Its pictures are served only to whoever has that assignment.
+
+    Citations show their passages only if both reports have some, since that tells how a report was made.
+    """
+    shown = [
+        each.html_with(_pictures_at("api-figure", assignment_id), serves_diagrams=True)
+        if each.has_pictures
+        else each.html
+        for each in reports
+    ]
+    return shown if len(set(map(has_passages, shown))) == 1 else list(map(without_passages, shown))
 
 
 def with_text(pair_id: int) -> Pair:

@@ -21,7 +21,7 @@ from pairmark import ids
 from pairmark.errors import UserError
 from pairmark.llm import catalog
 from pairmark.llm.asking import Meter
-from pairmark.llm.messages import Turn
+from pairmark.llm.messages import Turn, as_said
 from rubrics.weighted import weighted_question
 from training.data import Data, Row
 from training.measures import Outcome
@@ -35,10 +35,6 @@ RESULTS = 5
 
 def _columns(rows: Sequence[Row], *names: str) -> list[list[Any]]:
     return [[row.get(name) for row in rows] for name in names]
-
-
-def _said(text: str) -> list[Turn]:
-    return [{"role": "assistant", "content": text}]
 
 
 class Task(ABC):
@@ -112,7 +108,7 @@ class Rubrics(Task):
         if stage == "grpo":
             return rows
         sound = {row["query"]: row for row in rows if row["reference"] and rewards.items_in(row["reference"])}
-        examples = [{"prompt": row["prompt"], "completion": _said(row["reference"])} for row in sound.values()]
+        examples = [{"prompt": row["prompt"], "completion": as_said(row["reference"])} for row in sound.values()]
         advice = "Have a strong model write some: pairmark score SLUG --generator MODEL"
         return _some(examples, f"SFT needs weighted rubrics to imitate, and the train split has none. {advice}")
 

@@ -138,7 +138,7 @@ def debrief(request: HttpRequest, member: Member) -> HttpResponse:
                     "reason": member.study.without_systems(pair.gold_reason_for(sides), pair.query.text),
                 }
                 | {"dimensions": _gold_verdicts(member, pair, sides)}
-                | {"reports": [html_for_annotator(report, each.public_id) for report in reports]}
+                | {"reports": html_for_annotator(reports, each.public_id)}
             )
     right, marked = record.exam_score
     context = {"answers": answers, "right": right, "marked": marked, "notice": why_barred(member)}

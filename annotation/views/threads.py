@@ -18,7 +18,6 @@ from pairmark.accounts.views import signed_in
 from pairmark.editing import TextField
 from pairmark.errors import UserError
 from pairmark.forms import page_of
-from pairmark.markdown import Rendered
 from studies.access import OWNERS, WORKERS, page_for
 from studies.display import html_for_annotator, html_for_owner, query_view, rendered_pair, with_text
 from studies.models import Member
@@ -33,14 +32,19 @@ def _verdict(assignment: Assignment, said: Vote | Ruling) -> str:
     return assignment.sides.label(said.choice) or (said.get_action_display() if isinstance(said, Ruling) else "")
 
 
-def _as_they_saw_it(assignment: Assignment, html_of: Callable[[Rendered], str]) -> dict[str, object]:
+def _as_they_saw_it(assignment: Assignment, for_owner: bool) -> dict[str, object]:
     """Only their own words. It is the same for a seed as for any other pair."""
     study, sides, pair = assignment.study, assignment.sides, with_text(assignment.pair_id)
     said, names = assignment.vote or assignment.ruling, {each.key: _(each.name) for each in study.protocol.dimensions}
+    reports = sides.arrange(*rendered_pair(study, pair))
+    if for_owner:
+        shown = [html_for_owner(report, study) for report in reports]
+    else:
+        shown = html_for_annotator(reports, assignment.public_id)
     return {
         **query_view(pair.query),
         "title": pair.query.text,
-        "reports": list(map(html_of, sides.arrange(*rendered_pair(study, pair)))),
+        "reports": shown,
         "is_open": assignment.state == Assignment.State.OPEN,
         "said": said
         and {
@@ -72,8 +76,7 @@ def own_thread(request: HttpRequest, member: Member, public_id: str) -> HttpResp
         return redirect(request.path)
     notes = [(note, threads.as_its_annotator_reads(note)) for note in assignment.notes.order_by("pk")]
     threads.mark_replies_read(assignment)
-    html_of = partial(html_for_annotator, assignment_id=assignment.public_id)
-    context = _as_they_saw_it(assignment, html_of) | {"notes": notes, "form": form}
+    context = _as_they_saw_it(assignment, for_owner=False) | {"notes": notes, "form": form}
     return render(request, "annotation/thread.html", context)
 
 
@@ -83,7 +86,7 @@ def thread(request: HttpRequest, member: Member, public_id: str) -> HttpResponse
     form, pair = MessageForm(request.POST or None), assignment.pair
     if _was_sent(request, form, partial(threads.reply, member, assignment)):
         return redirect(request.path)
-    context = _as_they_saw_it(assignment, partial(html_for_owner, study=member.study)) | {
+    context = _as_they_saw_it(assignment, for_owner=True) | {
         "notes": [(note, note.text) for note in assignment.notes.select_related("author__user").order_by("pk")],
         "form": form,
         "person": assignment.member,

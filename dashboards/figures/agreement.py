@@ -7,6 +7,7 @@ from pairmark import stats
 from studies.models import Pair
 from studies.narrowing import batch_names
 
+DISPUTED_SHOWN = 15
 WEAK_KAPPA = 0.4
 MOST_ANNOTATORS = 70
 MOST_PERIODS = 26
@@ -89,11 +90,11 @@ def _between_annotators(arrays: StudyArrays, votes: Votes) -> list[dict[str, obj
     return found
 
 
-def _disputed(arrays: StudyArrays, most: int = 15) -> list[dict[str, object]]:
+def _disputed(arrays: StudyArrays) -> list[dict[str, object]]:
     counts = table(arrays, arrays.votes.where(arrays.is_(arrays.votes.excluded, "")))
     total = counts.sum(axis=1)
     against = (total - counts.max(axis=1, initial=0)) / np.maximum(total, 1)
-    rows = [row for row in np.lexsort((-total, -against))[:most] if against[row] > 0]
+    rows = [row for row in np.lexsort((-total, -against))[:DISPUTED_SHOWN] if against[row] > 0]
     pairs = Pair.objects.select_related("query").in_bulk([int(arrays.pairs.pair[row]) for row in rows])
     return [
         {"id": pair.external_id, "page": pair.public_id, "query": pair.query.text[:140]}

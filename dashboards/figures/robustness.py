@@ -14,6 +14,7 @@ from judging.questions import OVERALL
 from pairmark import stats
 from pairmark.stats.estimate import cluster_sums, jackknife
 from pairmark.text import N_
+from studies.models import Pair
 
 Probed = tuple[list[dict[str, str]], int]
 """A judge's choices in both orders, and the probe's query."""
@@ -60,7 +61,7 @@ def figures(arrays: StudyArrays) -> list[dict[str, object]]:
     """A probe passes the filters if a pair that has its report as a does."""
     study = arrays.study
     found: list[dict[str, object]] = []
-    probed = list(study.pairs.filter(a__in=study.probes.values("report")).values_list("pk", "a"))
+    probed = list(Pair.objects.filter(a__in=study.probes.values("report")).values_list("pk", "a"))
     chosen = set(arrays.pairs.pair[arrays.chosen].tolist()) if probed else set()
     reports = {report for pair, report in probed if pair in chosen}
     for run in Judge.runs(study):

@@ -5,6 +5,7 @@ import mammoth
 
 from exchange.converters import Converted
 from exchange.converters.web_page import as_markdown
+from exchange.converters.word_objects import with_objects_spelt_out
 
 _STYLES = """
 p[style-name='Title'] => h1:fresh
@@ -23,6 +24,6 @@ def convert(path: Path, encoding: str) -> Converted:
         with image.open() as file:
             return {"src": found.add_figure(file.read())}
 
-    with path.open("rb") as file:
+    with with_objects_spelt_out(path) as file:
         markup = mammoth.convert_to_html(file, style_map=_STYLES, convert_image=mammoth.images.img_element(keep)).value
     return as_markdown(markup, found)

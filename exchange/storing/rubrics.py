@@ -16,7 +16,7 @@ from pairmark.chunks import in_chunks
 from rubrics.content import Context, Weighted, kind_of
 from rubrics.cues import CueCount, check_cues
 from rubrics.models import STAGED, Rubric
-from rubrics.neutrality import fault_in
+from rubrics.neutrality import fault_in, mask_systems
 from rubrics.subjects import Subject
 from rubrics.versions import make_current
 from studies.display import rendered_pair, with_text
@@ -110,10 +110,7 @@ class RubricStore:
         query = pair.query if pair else Query.objects.get(pk=subject.query_id)
         content = rubric_content(fields, study.protocol.dimensions, pair.wording if pair else "")
         assert isinstance(content, Context | Weighted)
-        for part in content.items if isinstance(content, Weighted) else content.dimensions:
-            for name, text in part:
-                if isinstance(text, str) and name != "key":
-                    setattr(part, name, study.without_systems(text, query.text))
+        mask_systems(study, content, query.text)
         cues = check_cues(content, rendered_pair(study, pair)) if pair and isinstance(content, Context) else CueCount()
         hidden, fault = (pair or query).batch_id == self.draft.batch.pk, fault_in(content)
         return Rubric(

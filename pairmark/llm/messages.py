@@ -15,6 +15,11 @@ TOKENS_AROUND = 50
 """Allowed for what a server's chat template adds."""
 
 
+def as_said(text: str) -> list[Turn]:
+    """A reply, as training sets hold one."""
+    return [{"role": "assistant", "content": text}]
+
+
 @dataclass(frozen=True)
 class Request:
     messages: list[Turn]

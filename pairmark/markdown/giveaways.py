@@ -10,6 +10,7 @@ from pairmark.markdown.masking import MASK
 from pairmark.markdown.rendering import Rendered
 from pairmark.text import HAN, N_
 
+MOST_LISTED = 60
 _HEADING = re.compile(r"<h\d[^>]*>(?:[\d.]+[.、\s]\s*|[一二三四五六七八九十]+[、.\s]\s*|[IVX]+\. )?([^<]{2,60})</h\d>")
 _OPENING = re.compile(rf"(?:^|[.!?。！？：:] ?)(?:\[\d+\])* ?((?:[A-Za-z'’]+,? ){{2}}[A-Za-z'’]+|[{HAN}，]{{5}})", re.M)
 _STRUCTURES = {
@@ -47,7 +48,7 @@ def _features(report: Rendered) -> set[tuple[str, str]]:
     return found | {("structure", name) for name, holds in absent.items() if holds}
 
 
-def find_giveaways(reports: Iterable[tuple[str, Rendered]], most: int = 60) -> list[Giveaway]:
+def find_giveaways(reports: Iterable[tuple[str, Rendered]]) -> list[Giveaway]:
     """What a tenth or more of one system's reports have, and the others' have at most a fifth as often."""
     totals: Counter[str] = Counter()
     counts: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
@@ -62,4 +63,4 @@ def find_giveaways(reports: Iterable[tuple[str, Rendered]], most: int = 60) -> l
                 elsewhere = sum(counts[other][feature] for other in counts if other != system) / others
                 if elsewhere * 5 <= count / totals[system]:
                     found.append(Giveaway(*feature, system, count / totals[system], elsewhere, count))
-    return sorted(found, key=lambda giveaway: (giveaway.elsewhere - giveaway.share, giveaway.text))[:most]
+    return sorted(found, key=lambda giveaway: (giveaway.elsewhere - giveaway.share, giveaway.text))[:MOST_LISTED]

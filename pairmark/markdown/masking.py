@@ -35,6 +35,16 @@ _MADE_ELSEWHERE = (
     r"(?:sviluppat|creat)[oa] da|von|разработанн\w+(?: компанией)?|созданн\w+(?: компанией)?"
     r"|طورته|من تطوير|(?:dikembangkan|dibuat) oleh)"
 )
+_THIS_REPORT_ELSEWHERE = (
+    r"Ce (?:rapport|document|texte) a été (?:généré|rédigé|produit|créé|écrit) (?:par|avec) "
+    r"|Este (?:informe|documento|texto|relatório) (?:fue|ha sido|foi) "
+    r"(?:generad|gerad|elaborad|redactad|escrit|cread|criad)o (?:por|pel[oa]|co[nm]) "
+    r"|Questo (?:rapporto|report|documento) è stato (?:generato|scritto|creato) (?:da|con) "
+    r"|Diese[rs] (?:Bericht|Text|Dokument) wurde (?:von|mit) "
+    r"|(?:Этот|Данный) отч[её]т (?:был )?(?:сгенерирован|создан|подготовлен) (?:с помощью )?"
+    r"|Laporan ini (?:dibuat|dihasilkan|ditulis) oleh |Báo cáo này được (?:tạo|viết) bởi "
+    r"|تم (?:إنشاء|إعداد) هذا التقرير بواسطة "
+)
 _ELSEWHERE = rf"(?<!\w)(?:{_I_AM_ELSEWHERE}) "
 # What must stand before a name, and after it, for the text to be about itself rather than about that system.
 _CONTEXTS = [
@@ -52,6 +62,9 @@ _CONTEXTS = [
      r"(?=\**(?:[,.،!]|$| entwickelt| trainiert))"),
     (rf"(?:{'|'.join(_I_AM_WITHOUT_SPACES)})[^。.\n]{{0,40}}?",
      r"(?=です|と申します|といいます|입니다|(?:が|によって)開発|(?:에서|[이가]) (?:개발|만든))"),
+    (rf"(?:{_THIS_REPORT_ELSEWHERE})\**", ""),
+    (r"(?:(?:この|本)(?:レポート|報告書)は、?|[이본] 보고서는|Bu rapor,?|यह रिपोर्ट) ?\**",
+     r"(?=\** ?(?:(?:によって|により|が|で)(?:生成|作成)|(?:에 의해|[이가로]) (?:생성|작성)|tarafından|द्वारा))"),
     (r"(?:我是|我叫)由?\s?\**", r"(?!的?(?:忠实)?(?:用户|粉丝|员工|客户))"),
     (r"(?:我是|我叫)[^。\n]{0,30}?(?:由|研发的|开发的|训练的)(?:[^。，\n]{0,8}模型|[^。，\n]{0,6}助手)?\s?\**", ""),
     (r"作为(?:一个)?由?\s?", r"(?=\s?(?:(?:开发|研发|训练)的[^。，\n]{0,16}|的?(?:AI|智能)?助手)?，我(?!们|国))"),
@@ -114,9 +127,14 @@ class Masks:
     """Show front matter, reasoning and working notes."""
 
 
+def is_telling(name: str) -> bool:
+    """Whether a system's name can be told from ordinary words. "o3" can, and "A" or "is" cannot."""
+    return len(name) > 2 or (name[:1].isalpha() and name[1:].isdecimal())
+
+
 @lru_cache(maxsize=64)
 def _names(systems: tuple[str, ...]) -> re.Pattern[str]:
-    own = "".join(f"{re.escape(name)}|" for name in sorted(systems, key=len, reverse=True) if len(name) > 2)
+    own = "".join(f"{re.escape(name)}|" for name in sorted(systems, key=len, reverse=True) if is_telling(name))
     return re.compile(rf"(?<![A-Za-z\d])(?:(?i:{own}(?!))|{_KNOWN}){_EDITION}(?![A-Za-z])")
 
 

@@ -16,6 +16,7 @@ _PLAINLY_ELSEWHERE = (
     r"|tài liệu tham khảo|kaynakça|참고 ?(?:문헌|자료)"
     r"|參考(?:文獻|資料)|参考資料|তথ্যসূত্র"
 )
+_PASSAGE = re.compile(r'<span data-passage="[^"]*"></span>')
 _TITLES = (
     r"(?:(?:key|main|selected|primary|full|cited|data|list of) )?"
     r"(?:sources?|references?|citations?|bibliography|works cited|footnotes|endnotes)"
@@ -245,3 +246,11 @@ def _lift_unheaded(text: str) -> tuple[str, list[tuple[str, str]]]:
             break
         lines.pop()
     return ("\n".join(lines), entries[::-1]) if entries else (text, [])
+
+
+def without_passages(markup: str) -> str:
+    return _PASSAGE.sub("", markup)
+
+
+def has_passages(markup: str) -> bool:
+    return bool(_PASSAGE.search(markup))

@@ -112,7 +112,7 @@ def _safe_attribute(name: str, value: str) -> str | None:
 def _to_html(text: str) -> str:
     if source.too_complex(text):
         return f"<pre><code>{html.escape(text, quote=False)}</code></pre>"
-    markup = _clean(comrak.render_markdown(text, _EXTENSIONS, render_options=_OPTIONS))
+    markup = _clean(comrak.render_markdown(source.unnested(text), _EXTENSIONS, render_options=_OPTIONS))
     if "**" in markup and "\\*\\*" not in text:  # Bold in an HTML table, or as in "**Note:**text".
         markup = _UNPARSED_BOLD.sub(lambda match: match[1] or f"<strong>{match[2]}</strong>", markup)
     return markup

@@ -36,7 +36,7 @@ _TIGHT_HEADING = re.compile(r"\n(#{2,6}+)(?=[^\x00-\x7f])")
 _DELIMITER_ROW = re.compile(r"([ \t>]*+)\|?(?:[ \t]*+:?-++:?[ \t]*+\|)++(?:[ \t]*+:?-++:?)?[ \t]*+")
 _SPACED_TABLE = re.compile(r"^\|.*+\n\n\|[-:| ]++(?:\n\n\|.*+(?!\n\n?\|[-:| ]++$))++", re.M)
 _PIPE = re.compile(r"(?<!\\)\|")
-_DEEP = re.compile(r"\n(?:[ \t]*+(?:>|[-*+][ \t]|\d{1,9}[.)][ \t])){16}")
+_DEEP = re.compile(r"\n(?![-* \t]++(?:\n|\Z))(?=(?:[ \t]*+(?:>|[-*+][ \t]|\d{1,9}[.)][ \t])){16})")
 MOST_TAGS = 20_000
 DEEPEST_TAG = 40
 MOST_PIECES = 100_000
@@ -139,7 +139,12 @@ def too_complex(text: str) -> bool:
     # The parser pads every row of a table to the width of its header.
     tables = [block.split("\n") for block in text.split("\n\n") if "|" in block] if "|" in text else []
     cells = sum(len(rows) * max(row.count("|") for row in rows) for rows in tables)
-    return cells > MOST_PIECES or bool(_DEEP.search(text))
+    return cells > MOST_PIECES
+
+
+def unnested(text: str) -> str:
+    """A line that opens 16 lists or quotations stays as it is written, behind a character that does not show."""
+    return _DEEP.sub("\n\u2060", text)
 
 
 def _cells(row: str) -> list[str]:

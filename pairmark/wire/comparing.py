@@ -110,7 +110,7 @@ def sentence(answer: Answer) -> str:
     words["low"], words["high"] = in_per_cent(rate["low"], rate["high"])
     if not answer["winner"]:
         return (
-            _("%(status)s: %(system)s is preferred to %(other)s on %(value)d%% of queries, %(low)s to %(high)d%%")
+            _("%(status)s: %(system)s is preferred to %(other)s on %(value)d%% of queries, %(low)s to %(high)s%%")
             % words
         )
     return _("%(system)s beats %(other)s: preferred on %(value)d%% of queries, %(low)s to %(high)d%%") % words

@@ -11,6 +11,10 @@ class MatchUpQuerySet(models.QuerySet["MatchUp"]):
     def between(self, one: str, other: str) -> MatchUpQuerySet:
         return self.filter(Q(first=one, second=other) | Q(first=other, second=one))
 
+    def of_system(self, system: str) -> MatchUpQuerySet:
+        """All of them, if none is named."""
+        return self.filter(Q(first=system) | Q(second=system)) if system else self.all()
+
 
 class MatchUp(models.Model):
     """Two systems that have pairs. It lives here because its tallies point to it. `comparisons` steers it."""

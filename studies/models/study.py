@@ -9,7 +9,7 @@ from pairmark import db, ids
 from pairmark.errors import Archived
 from pairmark.fields import JSONField
 from pairmark.markdown import Masks
-from pairmark.markdown.masking import MASK
+from pairmark.markdown.masking import MASK, is_telling
 from studies.protocol import Protocol, load_protocol
 
 
@@ -54,12 +54,12 @@ class Study(models.Model):
         return Masks((*self.systems, *self.former_systems), tuple(self.mask_patterns), self.keep_notes)
 
     def without_systems(self, text: str, query: str) -> str:
-        """For words about a pair that came in a file. A system that the query itself names is its subject."""
-        known = [name for name in self.systems + self.former_systems if len(name) > 2]
-        longest_first = sorted(known, key=len, reverse=True)
-        names = [r"[\s_-]?".join(map(re.escape, re.split(r"[\s_-]+", name))) for name in longest_first]
+        """For people's words about a pair. A system that the query itself names is its subject."""
+        longest_first = sorted(filter(is_telling, self.systems + self.former_systems), key=len, reverse=True)
+        spelt = (r"[\s_-]?".join(map(re.escape, re.split(r"[\s_-]+", name))) for name in longest_first)
+        names = (rf"(?<![A-Za-z\d]){name}(?![A-Za-z\d])" for name in spelt)
         pattern = "|".join(name for name in names if not re.search(name, query, re.I))
-        return re.sub(rf"(?<![A-Za-z\d])(?:{pattern})(?![A-Za-z\d])", MASK, text, flags=re.I) if pattern else text
+        return re.sub(pattern, MASK, text, flags=re.I) if pattern else text
 
     @property
     def scope(self) -> str:

@@ -130,3 +130,29 @@ def test_guidelines_and_queries_are_not_blinded():
     assert render_prose("I am Claude [1], [see](https://a.example).") == (
         '<p>I am Claude [1], <a target="_blank" rel="noopener noreferrer" href="https://a.example">see</a>.</p>\n'
     )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "I am o3, a model.",
+        "Ce rapport a été généré par ChatGPT.",
+        "Este informe fue generado por Gemini.",
+        "Este relatório foi gerado pelo Claude.",
+        "Dieser Bericht wurde von Claude erstellt.",
+        "Этот отчёт сгенерирован с помощью Claude.",
+        "このレポートはClaudeによって生成されました。",
+        "이 보고서는 Claude에 의해 작성되었습니다.",
+        "Bu rapor Claude tarafından hazırlanmıştır.",
+    ],
+)
+def test_a_last_line_that_names_its_writer_is_masked(line):
+    shown = words("Up.\n\n" * 10 + line, systems=("o3",))
+    assert "▇▇▇" in shown and not re.search("o3|ChatGPT|Gemini|Claude", shown)
+
+
+@pytest.mark.parametrize(
+    "line", ["Ce rapport compare les textes générés par ChatGPT.", "このレポートはClaudeの価格を調べる。"]
+)
+def test_a_report_about_a_system_keeps_its_name(line):
+    assert words(line) == line

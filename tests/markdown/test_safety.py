@@ -86,8 +86,8 @@ def test_a_report_cannot_call_up_a_formula_that_is_not_there():
 
 @pytest.mark.parametrize(
     "text",
-    ["> " * 5000, "|a" * 99 + "\n" + "|-" * 99 + "\n" + "|a\n" * 2000, "&" * 100_001, "**a" * 100_001],
-    ids=["deep quotation", "padded table", "ampersands", "bold marks"],
+    ["|a" * 99 + "\n" + "|-" * 99 + "\n" + "|a\n" * 2000, "&" * 100_001, "**a" * 100_001],
+    ids=["padded table", "ampersands", "bold marks"],
 )
 def test_what_would_exhaust_the_parser_is_shown_as_plain_text(text):
     assert markup(f"{text} The end.").startswith("<pre><code>")
@@ -100,3 +100,10 @@ def test_html_nests_only_so_deep():
 
 def test_a_formula_with_macros_is_shown_as_code():
     assert markup(r"$\newcommand{\a}{\a\a}\a$").startswith("<p><code>")
+
+
+@pytest.mark.parametrize("opening", ["> ", "- ", "1. ", "> * "])
+def test_a_line_that_nests_too_deep_leaves_the_rest_of_the_report_as_any_other(opening):
+    text = f"# Title\n\n{opening * 5000}deep\n\nThe **end**.【3】"
+    assert markup(text).startswith("<h3>Title</h3>") and "<strong>end</strong>" in markup(text)
+    assert "deep" in words(text) and "【" not in words(text)

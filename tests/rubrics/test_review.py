@@ -1,8 +1,10 @@
 """Trials, prompts, approval, edits and flags."""
 
 import json
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 
 from exchange.exporting import export
 from pairmark.llm.framing import prompt
@@ -231,3 +233,20 @@ def test_an_imported_rubric_that_announces_a_winner_is_held_until_an_owner_has_r
     assert "says which report is better" in edit(owner, question="Report 2 wins.")
     edit(owner, question="Which is clearer?")
     assert person.next()
+
+
+def test_an_edit_cannot_name_a_system(owner_of):
+    owner = owner_of(0)
+    import_records(owner.study, [pair_record(1, rubric=[{"key": "alignment", "question": "Which?", "cues": []}])])
+    edit(owner, question="Does planted-system-x keep to the query?")
+    assert "Does ▇▇▇ keep" in str(Person(owner.study, "ann").next())
+
+
+def test_an_upgrade_holds_a_stored_rubric_that_announces_a_winner(owner_of, monkeypatch):
+    owner, verdict = owner_of(0), [{"key": "alignment", "question": "Report A > Report B", "cues": []}]
+    monkeypatch.setattr("exchange.storing.rubrics.fault_in", lambda content: "")
+    import_records(owner.study, [pair_record(1, rubric=verdict)])
+    assert owner.study.tallies.get().ready
+    import_module("rubrics.migrations.0006_hold_verdicts").hold(apps, None)
+    run_jobs()
+    assert Person(owner.study, "ann").next() is None and "which report is better" in current(owner).complaint

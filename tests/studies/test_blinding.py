@@ -48,3 +48,18 @@ def test_evidence_that_was_placed_while_notes_were_shown_is_still_found():
     assignment.draft["evidence"] = [placed | {"note": "", "dimension": ""}]
     assignment.save()
     assert [(each["start"], each["end"]) for each in person.next()["draft"]["evidence"]] == [(22, 36)]
+
+
+def test_a_system_is_masked_however_short_its_name_unless_the_query_has_it_as_a_word():
+    import_records(study := make_study(0), [pair_record(1, system_a="o3", system_b="old")])
+    study.refresh_from_db()
+    assert study.without_systems("o3 beats old", "Why is a household cold?") == "▇▇▇ beats ▇▇▇"
+    assert study.without_systems("o3 beats old", "How old is it?") == "▇▇▇ beats old"
+
+
+@pytest.mark.parametrize("both", [False, True])
+def test_an_annotator_gets_cited_passages_only_if_both_reports_have_some(both):
+    cited = [{"url": "https://example.org/", "passage": "planted passage"}]
+    reports = {"report_a": "Alpha says so [1].", "report_b": "Beta says not [1].", "citations_a": cited}
+    import_records(study := make_study(0), [pair_record(1, **reports, citations_b=cited if both else None)])
+    assert str(Person(study, "ann").next()).count("planted passage") == 2 * both

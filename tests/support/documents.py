@@ -23,7 +23,7 @@ def zipped(files):
     return file.getvalue()
 
 
-def word(more=()):
+def word(more=(), raw=""):
     def paragraph(text, style="", more=""):
         styled = f'<w:pPr><w:pStyle w:val="{style}"/></w:pPr>' if style else ""
         return f"<w:p>{styled}<w:r><w:t>{text}</w:t></w:r>{more}</w:p>"
@@ -31,7 +31,7 @@ def word(more=()):
     rows = (("City", "Share"), ("Oslo", "Half"))
     table = "".join(f"<w:tr>{''.join(f'<w:tc>{paragraph(cell)}</w:tc>' for cell in row)}</w:tr>" for row in rows)
     cited = paragraph("Tickets pay half.", more='<w:r><w:footnoteReference w:id="2"/></w:r>')
-    body = f"{paragraph('Ferries', 'Heading1')}{cited}<w:tbl>{table}</w:tbl>{''.join(map(paragraph, more))}"
+    body = f"{paragraph('Ferries', 'Heading1')}{cited}<w:tbl>{table}</w:tbl>{''.join(map(paragraph, more))}{raw}"
     note = f'<w:footnote w:id="2">{paragraph("Harbour survey")}</w:footnote>'
     return zipped(
         {
