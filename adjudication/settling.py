@@ -74,13 +74,12 @@ def _load_cases(tallies: Sequence[Tally], with_dimensions: bool = True) -> tuple
 
 
 def foresee(protocol: Protocol, tallies: QuerySet[Tally]) -> Iterator[tuple[Tally, Outcome]]:
-    """What would become of those that have votes, apart from their dimensions. Nothing is stored."""
+    """What would become of them, apart from their dimensions. Nothing is stored."""
     for chunk in in_chunks(tallies):
         if loaded := rows.load_all(Tally, chunk):
             cases, _stored = _load_cases(loaded, with_dimensions=False)
             for tally, case in zip(loaded, cases, strict=True):
-                if case.ballots:
-                    yield tally, decide(protocol, case)
+                yield tally, decide(protocol, case)
 
 
 def settle(study: Study, tallies: Sequence[Tally], **first: int) -> None:

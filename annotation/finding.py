@@ -1,5 +1,6 @@
 """Picking out pairs, for the owner's list and the API."""
 
+import re
 from datetime import date
 from typing import Literal
 
@@ -11,7 +12,7 @@ from adjudication.models import Vote
 from pairmark import db
 from pairmark.errors import UserError
 from pairmark.text import Text
-from studies.models import Review, State, Study, Tally
+from studies.models import Pair, Review, State, Study, Tally
 from studies.models.tally import OUT_OF_PLAY
 from studies.narrowing import Narrowing, refuse_unknown, with_system
 from studies.outcomes import OUTCOMES, length_for, outcome_for
@@ -31,9 +32,23 @@ _SHOW = {state: Q(state=state) for state in State.values} | {
 }
 
 
+MOST_WORDS = 10
+
+
+def _pairs_found_by(study: Study, sought: str) -> list[int]:
+    """Their ids, because a list counts its matches and then reads a page of them. Apostrophes come in two shapes."""
+    as_an_id = Q(external_id__in={sought, sought.lower(), sought.upper()})
+    with_each_word = Q(*(Q(text__icontains=word) for word in re.split(r"[\s'’]+", sought)[:MOST_WORDS]))
+    queries = study.queries.filter(as_an_id | with_each_word)
+    return [
+        *study.pairs.filter(as_an_id).values_list("pk", flat=True),
+        *Pair.objects.filter(query__in=queries).values_list("pk", flat=True),
+    ]
+
+
 class PairFilter(Narrowing):
     show: str = Field("", pattern=f"^({'|'.join(_SHOW)})?$")
-    q: Text = Field("", description="A pair's id, or words from its query.")
+    q: Text = Field("", description="The id of a pair or its query, or words from the query.")
     arm: Text = ""
     review: Text = ""
     against: Text = Field("", description="A second system.")
@@ -59,11 +74,8 @@ class PairFilter(Narrowing):
             tallies = tallies.alias(outcome=outcome_for(self.system, self.on)).filter(outcome__in=wanted)
         if self.length:
             tallies = tallies.alias(length=length_for(self.system)).filter(length=self.length)
-        if self.q:
-            # Looked up once, since a list counts its matches and then reads a page of them.
-            worded = study.queries.filter(text__icontains=self.q, pairs__isnull=False).values_list("pairs", flat=True)
-            named = study.pairs.filter(external_id=self.q).values_list("pk", flat=True)
-            tallies = tallies.filter(pair__in=db.listed([*worded, *named]))
+        if words := self.q.strip():
+            tallies = tallies.filter(pair__in=db.listed(_pairs_found_by(study, words)))
         votes = Vote.objects.filter(study=study)
         for name in filter(None, (self.annotator, self.other)):
             theirs = study.members.filter(Q(pseudonym=name) | Q(name=name))

@@ -42,11 +42,18 @@ def _differences(old: Protocol, new: Protocol) -> list[str]:
 def preview_change(study: Study, protocol: Protocol) -> Effect:
     if _NO_BEARING_ON_LABELS.issuperset(_differences(study.protocol, protocol)):
         return Effect(labels_kept=Tally.objects.of(study).exclude(label="").count())
-    effect = Effect()
-    for tally, outcome in foresee(protocol, Tally.objects.of(study).exclude(turn=None)):
-        counted = outcome.votes_a + outcome.votes_b + outcome.votes_tie
-        before = Result(tally.state, tally.label, tally.counted, tally.wanted)
-        effect.count(before, Result(outcome.state, outcome.label, counted, outcome.wanted))
+    effect, on_unvoted, tallies = Effect(), 0, Tally.objects.of(study)
+    for tally, outcome in foresee(protocol, tallies.exclude(turn=None)):
+        if outcome.exclusions:
+            counted = outcome.votes_a + outcome.votes_b + outcome.votes_tie
+            before = Result(tally.state, tally.label, tally.counted, tally.wanted)
+            effect.count(before, Result(outcome.state, outcome.label, counted, outcome.wanted))
+        else:
+            on_unvoted += outcome.wanted - tally.wanted
+    # Pairs without votes are no reason to ask, but belong in the cost. Where match-ups steer, that is not known yet.
+    if effect.matters and not protocol.compares:
+        unstarted = foresee(protocol, tallies.filter(turn=None))
+        effect.votes_wanted += on_unvoted + sum(outcome.wanted - tally.wanted for tally, outcome in unstarted)
     return effect
 
 

@@ -49,7 +49,7 @@ def steps(study: Study, progress: Progress) -> list[Step]:
             _("Generate"), False, _("Have models write reports for the queries, or import more reports."), "generate"
         )
     last = step(_("Export"), False, _("Download the labels, at any time."), "export")
-    voted = decided
+    voted = decided and not (progress["votes_wanted"] or progress["states"]["split"])
     if compares:
         last = step(
             _("Answer"), False, _("Read the answer and the reasons for it, or import the next system."), "match-ups"

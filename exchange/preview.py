@@ -1,6 +1,7 @@
 """What an import would make of some files, from their first records alone."""
 
 import base64
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -36,18 +37,22 @@ SHOWN_FIGURES = 30
 SHOWN_MATCH_UPS = 45
 
 
-def _match_ups(study: Study, brought: dict[str, set[int]], baselines: list[str]) -> list[ComingMatchUp]:
+def _match_ups(study: Study, brought: dict[str, set[int]], options: Options) -> list[ComingMatchUp]:
     """From the queries on which each system brings a lone report."""
+    baselines = options.baseline
     written = defaultdict(set, {system: set(keys) for system, keys in brought.items()})
     stored = pairable(baselines).filter(query__study=study, query__key__in=set().union(*brought.values()))
     for system, key in stored.filter(batch__published=True).values_list("system", "query__key"):
         written[system].add(key)
     possible = ({one, other} for one, other in combinations(sorted(written), 2) if one in brought or other in brought)
     allowed = (sorted(both) for both in possible if not baselines or both.intersection(baselines))
+    rest = len(written.keys() - baselines) if baselines else 0
+    on_a_query = math.comb(len(written), 2) - math.comb(rest, 2)
+    sampled = min(1, options.sample / max(1, on_a_query)) if options.sample else 1
     return [
         ComingMatchUp(systems=both, queries=queries, cost=cost_of(study, queries))
         for both in islice(allowed, SHOWN_MATCH_UPS)
-        if (queries := len(written[both[0]] & written[both[1]]))
+        if (queries := round(sampled * len(written[both[0]] & written[both[1]])))
     ]
 
 
@@ -172,5 +177,5 @@ def preview(study: Study, sources: Sequence[InputFile], options: Options) -> Pre
         pair=looking.pair,
         queries=looking.bare[:SHOWN_QUERIES],
         systems=sorted({*study.systems, *looking.brought}) if looking.brought else [],
-        match_ups=_match_ups(study, looking.brought, options.baseline),
+        match_ups=_match_ups(study, looking.brought, options),
     )

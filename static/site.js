@@ -51,7 +51,9 @@
     for (const box of target.dataset.ticks ? document.getElementsByName(target.dataset.ticks) : []) {
       box.checked = target.checked && !box.disabled;
     }
-    if (target.matches("[data-submit-on-change] :is(select, [name=baseline])")) target.form.submit();
+    if (target.matches("[data-submit-on-change] :is(select, [name=baseline], [name=sample], [name=teacher])")) {
+      target.form.submit();
+    }
   });
   addEventListener("DOMContentLoaded", () => {
     for (const tab of document.querySelectorAll(":is(.tabs, .subtabs) [aria-current]")) {

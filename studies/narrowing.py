@@ -26,7 +26,7 @@ def batch_names(study: Study) -> dict[int, str]:
     """By number, oldest first. Files often share a name, so such batches show their numbers too."""
     names = dict(study.batches.filter(published=True).order_by("pk").values_list("pk", "name"))
     uses = Counter(names.values())
-    return {pk: name if uses[name] == 1 else f"{name} (#{pk})" for pk, name in names.items()}
+    return {pk: name if uses[name] == 1 else f"#{pk} {name}" for pk, name in names.items()}
 
 
 def refuse_unknown(label: str, value: str, known: Sequence[str]) -> None:

@@ -26,7 +26,7 @@ def comparisons(key: str, rows: list[Comparison]) -> Panel:
         _("Is one really better?"),
         _(
             "A paired test on the pairs that both have, allowing for shared queries and for the number of comparisons. "
-            "Without a clear result, the order in the table above may be luck."
+            "Without a clear result, the order in the table above may be luck, whatever the lead's own range says."
         ),
         [_("Ahead"), _("Behind"), _("Lead"), "p", _("Result")],
         [

@@ -32,7 +32,7 @@ def _judges(build: Builder) -> Panel:
     if rows and people and people["agreement"]["n"]:
         rows.append(
             [
-                Cell(),
+                Cell(_("People")),
                 Cell(_("A person, against the others")),
                 *(Cell() for _topic in topics),
                 estimate(people["agreement"], SHARE, True),
@@ -41,7 +41,7 @@ def _judges(build: Builder) -> Panel:
     about = _(
         "Right in both orders. In ReportLogic, the best prompted judge had 70 to 74%, and the trained one 73 to 75%."
     )
-    return Panel("first-judges", _("Agreement with the labels"), about, ["", _("Judge"), *topics, _("All")], rows)
+    return Panel("first-judges", _("Agreement with the labels"), about, [_("Kind"), _("Judge"), *topics, _("All")], rows)
 
 
 def _rubric_source(each: ScorerCard) -> tuple[int, str]:

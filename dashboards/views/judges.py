@@ -4,7 +4,7 @@ from dashboards.filters import Filters
 from dashboards.panels import papers
 from dashboards.panels.building import Builder
 from dashboards.snapshots import serve_figures
-from judging.pairwise import Judge
+from judging.pairwise import Judge, labelled
 from judging.scoring import Scorer
 from judging.views import render_runs
 from studies.access import OWNERS, page_for
@@ -13,10 +13,12 @@ from studies.models import Member
 
 @page_for(OWNERS)
 def judges_page(request: HttpRequest, member: Member) -> HttpResponse:
-    """The runs, under the papers' tables. Those are on the test split, unless all pairs are asked for."""
-    study, split = member.study, "" if request.GET.get("split") == "all" else "test"
+    """The runs, under the papers' tables. By default those are on the test split, once it has a label."""
+    study = member.study
     if not (Judge.runs(study).exists() or Scorer.runs(study).exists()):
         return render_runs(request, study)
+    usual = "test" if labelled(study).filter(pair__query__split="test").exists() else "all"
+    split = "" if request.GET.get("split", usual) == "all" else "test"
     served = serve_figures(study, Filters.parse({"split": split}))
     tables = papers.panels(Builder(study, served.data, public=False)) if served.data else []
     return render_runs(request, study, served=served, tables=tables, split=split)

@@ -153,6 +153,7 @@ def preview_page(request: HttpRequest, member: Member, key: str) -> HttpResponse
     context["hours_a_vote"] = hours_a_vote(study)
     has_problem = any(file["problem"] for file in found["files"])
     context["asks_about_voters"] = bool(options.people or options.models or has_problem)
+    context["renamed"] = sorted(set(found["systems"]) & set(study.former_systems) - set(study.systems))
     context["parts"] = list(parts.values())
     context["matched"] = sum(not (each["left_out"] or each["problem"]) for each in found["documents"])
     return render(request, "exchange/preview.html", context)

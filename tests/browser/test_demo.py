@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.browser.stage import NARROW, Stage
 from tests.browser.test_accessibility import check
@@ -45,7 +46,22 @@ def test_judges_probes_and_generating(stage):
         "settings/status/": "Archive",
     }.items():
         page.goto(f"/studies/demo/{path}")
-        assert words in page.inner_text("main") and page.evaluate(
-            "document.documentElement.scrollWidth <= innerWidth"
-        ), path
+        expect(page.locator("main")).to_contain_text(words)
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
         check(page)
+
+
+def test_downloads_follow_what_is_chosen_above_them(stage):
+    page = stage.visitor()
+    page.goto(re.search(r"owner +(\S+)", stage.site.log)[1])
+    page.goto("/studies/demo/export/")
+    labels = page.locator("#contents .tag").first
+    with page.expect_download():
+        page.get_by_role("button", name="gold ↓").click()
+    assert labels.inner_text() != "0"
+    page.select_option("[name=split]", "test")
+    expect(labels).to_have_text("0")
+
+    page.goto("/studies/demo/judges/training/")
+    page.get_by_label("simulated-hasty").click()
+    expect(page.get_by_role("link", name="judge-training")).to_have_attribute("href", re.compile("wordy$"))

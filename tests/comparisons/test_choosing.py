@@ -1,10 +1,15 @@
 """Picking match-ups, and renaming."""
 
-import pytest
+import json
 
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from annotation.finding import PairFilter
+from annotation.rebuilding import change_protocol, preview_change
 from exchange.undoing import undo_batch
 from tests.support.comparing import answer, comparison, prefer, reports, vote_on
-from tests.support.studies import Person, import_records
+from tests.support.studies import Person, import_records, pair_record
 
 pytestmark = pytest.mark.django_db
 THREE = [each for system in ("v1", "v2", "v3") for each in reports(system, 4)]
@@ -79,3 +84,30 @@ def test_a_stale_tab_does_not_rename_a_batch():
     owner.post(page, old="records.jsonl", name="Week 1")
     assert "Someone has renamed it" in owner.post(page, old="records.jsonl", name="Other").text
     assert study.batches.get().name == "Week 1"
+
+
+def test_the_preview_costs_only_the_sample_and_says_when_a_name_was_given_up():
+    owner = Person(comparison(2), "owner", "owner")
+    owner.post("names/system/", old="v1", name="first")
+    lines = "".join(json.dumps(each) + "\n" for system in ("v1", "v3", "v4") for each in reports(system, 20, start=2))
+    shown = owner.post("import/", files=SimpleUploadedFile("more.jsonl", lines.encode()))
+    assert "“v1” was renamed" in shown.text and [each["queries"] for each in shown.context["match_ups"]] == [20] * 3
+    sampled = owner.browser.post(shown.redirect_chain[-1][0], {"sample": 1})
+    assert [each["queries"] for each in sampled.context["match_ups"]] == [7] * 3
+
+
+def test_going_over_to_every_vote_is_costed_with_the_pairs_that_have_none():
+    study = comparison(40)
+    vote_on([Person(study, "voter")], lambda *_: "v2")
+    effect = preview_change(study, study.protocol.changed({"stopping": "full"}))
+    change_protocol(study, None, {"stopping": "full"})
+    assert effect.votes_wanted == sum(study.tallies.values_list("wanted", flat=True)) == 40 * 3 - 10
+
+
+@pytest.mark.parametrize("sought", [" P7 ", "57", "japan ELDERLY", "Parkinson’s"])
+def test_a_pair_is_found_as_people_type(sought):
+    study = comparison(2)
+    query = "Parkinson's among the elderly in Japan?"
+    import_records(study, [{"id": "57", "query": query}])
+    import_records(study, [pair_record(7, query=query)])
+    assert [each.pair.external_id for each in PairFilter(q=sought).matching(study)] == ["p7"]

@@ -211,7 +211,7 @@ def test_batches_of_one_name_are_told_apart_in_the_filter():
         import_records(study, [pair_record(number)], name)
     first, second, _third = study.batches.order_by("pk")
     assert list(batch_names(study).values()) == [
-        f"{first.name} (#{first.pk})",
-        f"{first.name} (#{second.pk})",
+        f"#{first.pk} {first.name}",
+        f"#{second.pk} {first.name}",
         study.batches.latest("pk").name,
     ]
