@@ -41,7 +41,9 @@ def _judges(build: Builder) -> Panel:
     about = _(
         "Right in both orders. In ReportLogic, the best prompted judge had 70 to 74%, and the trained one 73 to 75%."
     )
-    return Panel("first-judges", _("Agreement with the labels"), about, [_("Kind"), _("Judge"), *topics, _("All")], rows)
+    return Panel(
+        "first-judges", _("Agreement with the labels"), about, [_("Kind"), _("Judge"), *topics, _("All")], rows
+    )
 
 
 def _rubric_source(each: ScorerCard) -> tuple[int, str]:

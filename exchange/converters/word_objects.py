@@ -23,7 +23,16 @@ _LAYOUTS = {
     "bar": r"\overline{<e>}",
     "func": r"\mathrm{<fName>}\,{<e>}",
 }
-_ACCENTS = {"\u0303": "tilde", "\u0304": "bar", "\u0305": "bar", "\u0307": "dot", "\u0308": "ddot", "\u20d7": "vec"}
+_ACCENTS = {
+    "\u0302": "hat",
+    "\u203e": "bar",
+    "\u0303": "tilde",
+    "\u0304": "bar",
+    "\u0305": "bar",
+    "\u0307": "dot",
+    "\u0308": "ddot",
+    "\u20d7": "vec",
+}
 
 
 def _name(element: Element) -> str:
@@ -44,8 +53,17 @@ def _filled(layout: str, element: Element) -> str:
     return re.sub(r"<(\w+)>", lambda slot: "".join(_parts(element, slot[1])), layout)
 
 
+def _is_upright_word(run: Element) -> bool:
+    """Such as "log" or "total cost", whose letters are no variables."""
+    styles = [style for each in run.iterfind("{*}rPr/{*}sty") for style in each.attrib.values()]
+    is_upright = "p" in styles or run.find("{*}rPr/{*}nor") is not None
+    return is_upright and bool(re.search("[A-Za-z]{2}", run.findtext("{*}t", "")))
+
+
 def _latex(element: Element) -> str:
     match _name(element):
+        case "r" if _is_upright_word(element):
+            return _filled(r"\text{<t>}\,", element)
         case "t":
             return (element.text or "").translate(_ESCAPED)
         case "rad":
@@ -56,7 +74,9 @@ def _latex(element: Element) -> str:
         case "nary":
             return _sign(element, "chr", "∫") + _filled("_{<sub>}^{<sup>}{<e>}", element)
         case "acc":
-            return "\\" + _ACCENTS.get(_sign(element, "chr", ""), "hat") + _filled("{<e>}", element)
+            accent = _sign(element, "chr", "\u0302")
+            command = rf"\{_ACCENTS[accent]}" if accent in _ACCENTS else rf"\overset{{{accent}}}"
+            return command + _filled("{<e>}", element)
         case "m" | "eqArr" as kind:
             rows = r" \\ ".join(_parts(element, "mr" if kind == "m" else "e"))
             return rf"\begin{{matrix}}{rows}\end{{matrix}}"
@@ -73,7 +93,8 @@ def _in_words(element: Element) -> str:
     if _name(element) == "oMathPara":
         return " ".join(rf"\[{formula}\]" for formula in _parts(element, "oMath") if formula)
     if _name(element) == "oMath":
-        return (formula := _latex(element)) and rf"\({formula}\)"
+        formula = _latex(element)
+        return rf"\({formula}\)" if re.search(r"[\\^_]", formula) else formula
     graphic = element.find("{*}*/{*}graphic/{*}graphicData") if _name(element) == "drawing" else None
     is_drawn = graphic is not None and graphic.get("uri", "").endswith(_DRAWN_BY_WORD)
     return "![](drawn-by-word)" if is_drawn else ""

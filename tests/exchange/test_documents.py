@@ -226,14 +226,15 @@ def test_words_equations_are_kept_and_its_charts_show_as_missing():
 
     half = f"<m:f><m:num>{run('1')}</m:num><m:den>{run('2')}</m:den></m:f>"
     squared = f"<m:sSup><m:e><m:d><m:e>{run('a+b')}</m:e></m:d></m:e><m:sup>{run('2')}</m:sup></m:sSup>"
+    mean = f'<m:acc><m:accPr><m:chr m:val="‾"/></m:accPr><m:e>{run("y")}</m:e></m:acc>'
     chart = '<graphicData uri="http://schemas.openxmlformats.org/drawingml/2006/chart"/>'
     raw = (
         '<w:p xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math">'
-        f"<m:oMath>{run('r&lt;4.2%')}</m:oMath><m:oMathPara><m:oMath>{half}{squared}</m:oMath></m:oMathPara></w:p>"
+        f"<m:oMath>{run('r&lt;4.2%')}</m:oMath><m:oMathPara><m:oMath>{half}{squared}{mean}</m:oMath></m:oMathPara></w:p>"
         f'<w:p><w:r><w:drawing><inline xmlns="urn:any"><graphic>{chart}</graphic></inline></w:drawing></w:r></w:p>'
     )
     study, _summary = from_zip({"queries.jsonl": QUERIES, "x/51.docx": word(raw=raw)})
     report = Report.objects.get()
-    assert r"\(r&lt;4.2\%\)\[\frac{1}{2}{(a+b)}^{2}\]" in report.text
+    assert r"\(r&lt;4.2\%\)\[\frac{1}{2}{(a+b)}^{2}\bar{y}\]" in report.text
     shown = rendered(study, report).html
     assert shown.count("<math") == 2 and "<mfrac>" in shown and 'class="missing"' in shown
