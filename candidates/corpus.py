@@ -53,7 +53,7 @@ def _digest(file: InputFile) -> str:
 def _read(file: InputFile) -> list[Passage] | str:
     """Or why it cannot be read."""
     try:
-        text = convert(file, None).text
+        text = re.sub(r"\r\n?", "\n", convert(file, None).text)
     except BadRecord as error:
         if isinstance(error.__cause__, UnicodeError):
             return _("%(file)s is not UTF-8 text. Save it as that, and add it again.") % {"file": file.name}
@@ -83,7 +83,7 @@ def add_documents(study: Study, actor: Member | None, sources: Sequence[InputFil
     """One that has an earlier one's name replaces it. One that cannot be read keeps no other out."""
     change, known = CorpusChange(), set(study.documents.values_list("digest", flat=True))
     room = MOST_PASSAGES - passages_in(study).count()
-    with every_file(sources) as files, ThreadPoolExecutor(AT_ONCE) as pool:
+    with every_file(sources) as files, ThreadPoolExecutor(AT_ONCE) as pool, db.unsynced():
         texts = [each for each in files if suffix_of(each.name) in DOCUMENTS]
         others = (each for each in files if suffix_of(each.name) not in (*DOCUMENTS, *IMAGES))
         change.left_out = [str(unknown_type(each)) for each in others]
@@ -106,7 +106,7 @@ def add_documents(study: Study, actor: Member | None, sources: Sequence[InputFil
     if not (stored or change.unchanged):
         raise UserError(change.left_out[0] if change.left_out else _("Choose one or more files."))
     if stored:
-        with study.writing():
+        with study.writing():  # An ordinary commit, which syncs the documents too.
             record(study, actor, Code.DOCUMENTS_CHANGED, f"+{stored}")
     return change
 

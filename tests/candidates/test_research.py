@@ -9,6 +9,7 @@ from collections import Counter
 import pytest
 from click.testing import CliRunner
 
+from candidates import corpus
 from candidates.corpus import add_documents
 from config.cli import cli
 from pairmark.errors import UserError
@@ -224,3 +225,10 @@ def test_killed_and_started_again_it_repeats_no_finished_call(site):
         assert "x-mams: 4 done" in site.run(*command)
     repeated = [count - 1 for count in Counter(json.dumps(each["messages"]) for each in model.requests).values()]
     assert len(repeated) == 28 and sum(repeated) <= 2  # The two that were in flight.
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_document_reads_the_same_whatever_ends_its_lines(db, tmp_path, line_end):
+    (path := tmp_path / "a.md").write_bytes("# Ferries\n\nTickets pay half.\n".replace("\n", line_end).encode())
+    corpus.add_documents(study := make_study(0), None, [InputFile(path, path.name)])
+    assert list(corpus.passages_in(study).values_list("document__title", "text")) == [("Ferries", "Tickets pay half.")]
