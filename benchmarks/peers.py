@@ -8,13 +8,13 @@ from benchmarks import cycle, page
 
 # Our case and figure; the start of the peer's record's name, its field and its annotators; the ratio to reach.
 TARGETS = [
-    ("16 annotators", "cycles/s", "potato cycle 10000", "cycles_per_s", 16, 6),
-    ("16 annotators", "p95 ms", "potato cycle 10000", "p95_ms", 16, 5),
-    ("1 annotator", "median ms", "potato cycle 10000", "p50_ms", 1, 4),
-    ("import", "seconds", "ls import 10000 (1,000", "wall_s", None, 5),
-    ("export", "seconds", "ls export 10000", "wall_s", None, 10),
-    ("submit to next pair", "median ms", "potato browser submit", "p50_ms", None, 3),
-    ("cold load", "median ms", "potato browser cold", "median_ms", None, 2),
+    ("16 annotators", "cycles/s", "potato cycle 10000", "cycles_per_s", 16, "15, or 10 on PostgreSQL"),
+    ("16 annotators", "p95 ms", "potato cycle 10000", "p95_ms", 16, "12, or 10 on PostgreSQL"),
+    ("1 annotator", "median ms", "potato cycle 10000", "p50_ms", 1, "6"),
+    ("import", "seconds", "ls import 10000 (1,000", "wall_s", None, "6"),
+    ("export", "seconds", "ls export 10000", "wall_s", None, "20, or 15 on PostgreSQL"),
+    ("submit to next pair", "median ms", "potato browser submit", "p50_ms", None, "5"),
+    ("cold load", "median ms", "potato browser cold", "median_ms", None, "2.5"),
 ]
 
 
