@@ -204,6 +204,7 @@ def test_the_cycle_takes_as_many_queries_for_someone_far_ahead_in_a_large_study(
     assert queries(make_study(3, slug="small"), 1) == queries(make_study(300, slug="large"), 60) <= 36
 
 
+@pytest.mark.lengthy
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite counts its steps.")
 @pytest.mark.parametrize("preset", ["quick", "compare"])
 def test_the_database_does_no_more_for_a_cycle_in_a_large_study(preset):
