@@ -1,6 +1,7 @@
 """The pairs on which a judge and people differ."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 from pydantic import BaseModel
 
@@ -8,6 +9,7 @@ from adjudication.deciding import as_tallied
 from judging.pairwise import labelled
 from judging.questions import OVERALL
 from judging.verdicts import Answer, VerdictSource
+from pairmark.chunks import values_of
 from pairmark.text import Text
 from studies.models import Study, Tally
 from studies.sides import AS_IMPORTED
@@ -43,15 +45,13 @@ def _differs(answer: Answer, key: str, label: str) -> bool:
 
 def differing(study: Study, source: VerdictSource, where: Where, after: int = 0) -> Iterator[int]:
     """Tally ids, in order. It reads only as far as it is asked to."""
-    tallies = labelled(study).filter(**({"topic": where.topic} if where.topic else {})).order_by("pk")
-    rows = tallies.values_list("pk", "pair", "dimensions" if where.dimension else "label")
-    while some := list(rows.filter(pk__gt=after)[:READ_AT_ONCE]):
+    tallies = labelled(study).filter(pk__gt=after, **({"topic": where.topic} if where.topic else {}))
+    for some in values_of(tallies, "pk", "pair", "dimensions" if where.dimension else "label", size=READ_AT_ONCE):
         answers = dict(source.answers([pair for _pk, pair, _decided in some]))
-        for pk, pair, decided in some:
+        for pk, pair, decided in sorted(some, key=itemgetter(0)):
             label = decided.get(where.dimension) if where.dimension else decided
             if label and any(_differs(each, where.dimension or OVERALL, label) for each in answers.get(pair, ())):
                 yield pk
-        after = some[-1][0]
 
 
 def explained(source: VerdictSource, tally_ids: list[int], where: Where) -> list[Difference]:
