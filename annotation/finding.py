@@ -14,7 +14,7 @@ from pairmark.errors import UserError
 from pairmark.text import Text
 from studies.models import Pair, Review, State, Study, Tally
 from studies.models.tally import OUT_OF_PLAY
-from studies.narrowing import Narrowing, refuse_unknown, with_system
+from studies.narrowing import MOST_WORDS, Narrowing, refuse_unknown, with_system
 from studies.outcomes import OUTCOMES, length_for, outcome_for
 
 _SPLIT = Q(votes_a__gt=0, votes_b__gt=0) | Q(
@@ -30,9 +30,6 @@ _SHOW = {state: Q(state=state) for state in State.values} | {
     "queued": Q(review__in=Review.values),
     "unready": Q(ready=False),
 }
-
-
-MOST_WORDS = 10
 
 
 def _pairs_found_by(study: Study, sought: str) -> list[int]:

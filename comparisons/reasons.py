@@ -14,9 +14,8 @@ from pairmark.errors import UserError
 from pairmark.text import Text
 from studies.models import Study
 from studies.models.tally import OUT_OF_PLAY
-from studies.narrowing import Narrowing, refuse_unknown
+from studies.narrowing import MOST_WORDS, Narrowing, refuse_unknown
 
-MOST_WORDS = 10
 _MENTION = r"(report|response|answer|报告|回答) ?#?[{0}{1}]([^a-z0-9]|$)|(^|[^a-z0-9])r{0}([^a-z0-9]|$)"
 
 

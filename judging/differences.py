@@ -1,7 +1,6 @@
 """The pairs on which a judge and people differ."""
 
 from collections.abc import Iterator
-from operator import itemgetter
 
 from pydantic import BaseModel
 
@@ -9,7 +8,7 @@ from adjudication.deciding import as_tallied
 from judging.pairwise import labelled
 from judging.questions import OVERALL
 from judging.verdicts import Answer, VerdictSource
-from pairmark.chunks import values_of
+from pairmark.chunks import pages
 from pairmark.text import Text
 from studies.models import Study, Tally
 from studies.sides import AS_IMPORTED
@@ -46,12 +45,13 @@ def _differs(answer: Answer, key: str, label: str) -> bool:
 def differing(study: Study, source: VerdictSource, where: Where, after: int = 0) -> Iterator[int]:
     """Tally ids, in order. It reads only as far as it is asked to."""
     tallies = labelled(study).filter(pk__gt=after, **({"topic": where.topic} if where.topic else {}))
-    for some in values_of(tallies, "pk", "pair", "dimensions" if where.dimension else "label", size=READ_AT_ONCE):
-        answers = dict(source.answers([pair for _pk, pair, _decided in some]))
-        for pk, pair, decided in sorted(some, key=itemgetter(0)):
-            label = decided.get(where.dimension) if where.dimension else decided
-            if label and any(_differs(each, where.dimension or OVERALL, label) for each in answers.get(pair, ())):
-                yield pk
+    key = where.dimension or OVERALL
+    for page in pages(tallies, READ_AT_ONCE, "pair", decided="dimensions" if where.dimension else "label"):
+        answers = dict(source.answers([row["pair"] for row in page]))
+        for row in page:
+            label = row["decided"].get(where.dimension) if where.dimension else row["decided"]
+            if label and any(_differs(each, key, label) for each in answers.get(row["pair"], ())):
+                yield row["pk"]
 
 
 def explained(source: VerdictSource, tally_ids: list[int], where: Where) -> list[Difference]:

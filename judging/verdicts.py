@@ -15,6 +15,7 @@ from django.http import Http404
 from adjudication.models import Purpose, Vote
 from judging.pairwise import Judge
 from judging.questions import ORDERS, OVERALL
+from judging.scoring import Scorer
 from pairmark import db
 from pairmark.chunks import values_of
 from pairmark.jobs.models import Run
@@ -91,6 +92,10 @@ def sources(study: Study) -> list[VerdictSource]:
     taken = defaultdict(str, {each.name: " (imported)" for each in ran})
     imported = study.members.filter(role=Role.MODEL).order_by("name")
     return ran + [VerdictSource(each.public_name + taken[each.name], each.public_id, member=each) for each in imported]
+
+
+def has_judging_runs(study: Study) -> bool:
+    return Judge.runs(study).exists() or Scorer.runs(study).exists()
 
 
 def overall(answer: Answer) -> str:

@@ -13,6 +13,9 @@ from pairmark.strict import Strict
 from pairmark.text import Text
 from studies.models import Study, Tally
 
+MOST_WORDS = 10
+"""Of a search, these are looked for."""
+
 
 def with_system(system: str) -> Q:
     return Q(pair__system_a=system) | Q(pair__system_b=system) if system else Q()

@@ -4,8 +4,8 @@ from dashboards.filters import Filters
 from dashboards.panels import papers
 from dashboards.panels.building import Builder
 from dashboards.snapshots import serve_figures
-from judging.pairwise import Judge, labelled
-from judging.scoring import Scorer
+from judging.pairwise import labelled
+from judging.verdicts import has_judging_runs
 from judging.views import render_runs
 from studies.access import OWNERS, page_for
 from studies.models import Member
@@ -15,7 +15,7 @@ from studies.models import Member
 def judges_page(request: HttpRequest, member: Member) -> HttpResponse:
     """The runs, under the papers' tables. By default those are on the test split, once it has a label."""
     study = member.study
-    if not (Judge.runs(study).exists() or Scorer.runs(study).exists()):
+    if not has_judging_runs(study):
         return render_runs(request, study)
     usual = "test" if labelled(study).filter(pair__query__split="test").exists() else "all"
     split = "" if request.GET.get("split", usual) == "all" else "test"

@@ -11,8 +11,7 @@ from exchange import exporting
 from exchange.jobs import RELEASE
 from exchange.label_exports import Selection
 from exchange.releases import queue_release
-from judging.pairwise import Judge
-from judging.scoring import Scorer
+from judging.verdicts import has_judging_runs
 from pairmark.downloads import attachment, download_of
 from pairmark.editing import TextField
 from pairmark.errors import parsed_form
@@ -54,7 +53,7 @@ def export_page(request: HttpRequest, member: Member) -> HttpResponse:
             ("language", _("Language"), values_in_use(study, "language")),
             ("system", _("System"), study.systems),
         ],
-        "has_judges": Judge.runs(study).exists() or Scorer.runs(study).exists(),
+        "has_judges": has_judging_runs(study),
         "releases": study.releases.order_by("-pk"),
         "job": RELEASE.jobs(study.scope).last(),
         "worker_alive": worker_alive(),
