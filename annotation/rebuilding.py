@@ -12,7 +12,6 @@ from adjudication.settling import foresee, settle_all
 from annotation.jobs import REBUILD, Rebuild
 from annotation.models import Assignment
 from annotation.standing import restand
-from pairmark import db
 from pairmark.chunks import in_chunks
 from pairmark.errors import Stale
 from pairmark.jobs.models import Job
@@ -97,8 +96,7 @@ def rebuild(study: Study, standings: bool = True, recount: bool = True) -> None:
 @done_once
 def rebuild_job(study: Study, job: Job) -> None:
     told = REBUILD.told(job)
-    with db.unsynced():  # The job's own end is an ordinary commit.
-        rebuild(study, told.standings, told.recount)
+    rebuild(study, told.standings, told.recount)
 
 
 def _deal_arms(study: Study) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from django.db.models import Count, DateField, Q, QuerySet, Sum, Value
 from django.db.models.functions import Coalesce, Least
@@ -23,15 +23,24 @@ LONGEST_UNMEASURED = 3600.0
 """Where no page measured the active time, the time that a pair was open stands in for it, up to this."""
 
 
+Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(9000, 1, 1))]
+
+
 class Period(Strict):
-    since: date | None = Field(None, ge=date(2000, 1, 1), le=date(9000, 1, 1))
-    until: date | None = Field(None, ge=date(2000, 1, 1), le=date(9000, 1, 1), description="The last day that counts.")
+    since: Day | None = None
+    until: Day | None = Field(None, description="The last day that counts.")
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.since and self.until and self.since > self.until:
             raise ValueError(_("The period ends before it begins."))
         return self
+
+    def within(self, since: date | None, until: date | None) -> Period | None:
+        """The days that it shares with another period, if any."""
+        first = max(filter(None, (since, self.since)), default=None)
+        last = min(filter(None, (until, self.until)), default=None)
+        return None if first and last and first > last else Period(since=first, until=last)
 
     def holds(self, column: str) -> Q:
         def start_of(day: date) -> datetime:

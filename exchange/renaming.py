@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from exchange.jobs import RENAME, Renaming
 from exchange.storing.pairs import pair_digest
-from pairmark import db, rows
+from pairmark import rows
 from pairmark.chunks import in_chunks
 from pairmark.errors import Conflict, UserError
 from pairmark.jobs.kinds import with_trait
@@ -61,11 +61,7 @@ def rename_system(study: Study, actor: Member | None, old: str, new: str) -> Non
 
 @done_once
 def rename_job(study: Study, job: Job) -> None:
-    with db.unsynced():  # The job's own end is an ordinary commit.
-        _rename_everywhere(study, RENAME.told(job))
-
-
-def _rename_everywhere(study: Study, told: Renaming) -> None:
+    told = RENAME.told(job)
     for chunk in in_chunks(Report.objects.filter(batch__study=study, system=told.old), 100):
         with study.writing():
             Report.objects.filter(pk__in=chunk).update(system=told.new)

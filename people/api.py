@@ -78,7 +78,7 @@ def set_terms(member: Member, given: Terms) -> None:
 
 @call("put", RateCard, when_archived=True)
 def set_rates(member: Member, given: RateCard) -> None:
-    """Set the rates, which apply to past work too"""
+    """Set the rates from a day on. A study's first rates also cover earlier work"""
     pay.set_rates(member.study, member, given)
 
 

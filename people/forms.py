@@ -105,3 +105,8 @@ class RatesForm(EditForm):
     calibration = _rate(_("Calibration"))
     rulings = _rate(_("Rulings"))
     gold = _rate(_("Gold labelling"))
+    since = forms.DateField(
+        label=_("From"),
+        widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
+        help_text=_("Earlier work keeps its rates. To correct those, choose the day on which they began."),
+    )

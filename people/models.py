@@ -62,16 +62,20 @@ class Participant(models.Model):
 
 
 class Rates(models.Model):
-    """An amount for each `Task`. One that is left out is paid as a vote is."""
+    """An amount for each `Task`, from one day until the next rates begin. One that is left out is paid as a vote is."""
 
     class Unit(models.TextChoices):
         PIECE = "piece", _("By the pair")
         HOUR = "hour", _("By the hour of active time")
 
-    study = models.OneToOneField(Study, models.CASCADE, related_name="rates")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="rates", db_index=False)
+    since = models.DateField(default=timezone.localdate, help_text="A study's first rates also cover what came before.")
     unit = models.CharField(max_length=5, choices=Unit, default=Unit.PIECE)
     currency = models.CharField(max_length=8, blank=True)
     amounts = JSONField(default=dict, help_text="Decimal numbers, as text.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "since"], name="rates_once_a_day")]
 
 
 class Told(models.Model):

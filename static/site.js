@@ -51,9 +51,11 @@
     for (const box of target.dataset.ticks ? document.getElementsByName(target.dataset.ticks) : []) {
       box.checked = target.checked && !box.disabled;
     }
-    if (target.matches("[data-submit-on-change] :is(select, [name=baseline], [name=sample], [name=teacher])")) {
-      target.form.submit();
-    }
+    const reloads = target.matches(
+      "[data-submit-on-change] :is(select, [name=baseline], [name=sample], [name=teacher])",
+    );
+    // A box that was typed in changes as a button is pressed, and a reload then would swallow the click.
+    if (reloads && !target.form.querySelector(":is(a, button):active")) target.form.submit();
   });
   addEventListener("DOMContentLoaded", () => {
     for (const tab of document.querySelectorAll(":is(.tabs, .subtabs) [aria-current]")) {

@@ -32,7 +32,8 @@ def done_once(work: Callable[[Study, Job], None]) -> Callable[[Job], None]:
         with study.importing():
             if Job.objects.filter(pk=job.pk).exists():
                 study.refresh_from_db()
-                work(study, job)
+                with db.unsynced():  # The job's own end is an ordinary commit.
+                    work(study, job)
                 with db.writing(LOCK):
                     Job.objects.filter(pk=job.pk).delete()
 

@@ -86,7 +86,7 @@ def _spends(model: catalog.Model) -> list[StudySpend]:
     for study in Study.objects.exclude(status=Study.Status.DELETED).order_by("name"):
         account = accounts.get(study.scope) or Account()
         cap = spending.study_cap(model, account)
-        found.append(StudySpend(study, model.cost(account.usage), cap, cap if cap == account.cap else None))
+        found.append(StudySpend(study, spending.spent_on(model, [account]), cap, cap if cap == account.cap else None))
     return sorted(found, key=lambda each: -each.spent)
 
 

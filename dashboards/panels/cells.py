@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.utils.translation import gettext
 
@@ -16,6 +16,8 @@ class Scale:
     low: float = 0
     high: float = 1
     reference: float | None = None
+    is_win_rate: bool = False
+    """Its range is rounded as in a match-up's answer."""
 
     def write(self, value: float) -> str:
         if self.pattern == "seconds":
@@ -23,7 +25,7 @@ class Scale:
         return format(value, self.pattern).replace("-", "−")
 
     def write_range(self, low: float, high: float) -> dict[str, str]:
-        if self is WIN_RATE:  # As in a match-up's answer.
+        if self.is_win_rate:
             first, last = in_per_cent(low, high)
             return {"low": f"{first}%", "high": f"{last}%"}
         return {"low": self.write(low), "high": self.write(high)}
@@ -35,13 +37,13 @@ class Scale:
     def fitted(self, figures: Iterable[Figure]) -> Scale:
         ends = [end for each in figures for end in (each["low"], each["value"], each["high"]) if end is not None]
         ends += [] if self.reference is None else [self.reference]
-        return Scale(self.pattern, min(ends, default=0), max(ends, default=0) + 1e-9, self.reference)
+        return replace(self, low=min(ends, default=0), high=max(ends, default=0) + 1e-9)
 
 
 KAPPA = Scale(".2f", -0.2, 1, 0.4)
 SHARE = Scale(".1%")
 EVEN = Scale(".1%", reference=0.5)
-WIN_RATE = Scale(".0%", reference=0.5)
+WIN_RATE = Scale(".0%", reference=0.5, is_win_rate=True)
 SECONDS = Scale("seconds")
 ENOUGH_TO_SHADE = 10
 

@@ -8,9 +8,10 @@ from django.db.models import QuerySet
 from pairmark import db
 from pairmark.jobs.models import Job, Run
 from pairmark.jobs.queue import LOCK
+from pairmark.llm import catalog
 from pairmark.llm.messages import Completion
 from pairmark.llm.models import Account, Call
-from pairmark.llm.usage import Usage
+from pairmark.llm.usage import Bill, Usage
 from pairmark.saving import assign
 from pairmark.text import storable
 
@@ -21,14 +22,18 @@ def in_flight() -> QuerySet[Call]:
 
 def _recount(call: Call, usage: Usage) -> None:
     """Have the totals count `usage` for this call. They leave out a call while it is in flight."""
-    stored = Call.objects.filter(pk=call.pk).defer("text").first()
-    more = usage - stored.usage if stored and stored.state != Call.SENT else usage
+    before = Call.objects.filter(pk=call.pk).exclude(state=Call.SENT).defer("text").first() or Call()
+    model = catalog.usable().get(call.model)
+    bill = Bill(usage, model.cost(usage)) if model and model.priced else Bill()
+    more, more_billed = usage - before.usage, bill - before.bill
     if more == Usage():
         return
+    assign(call, billed=asdict(bill))
     account = Account.objects.get_or_create(scope=call.scope, model=call.model)[0]
-    assign(account, **asdict(account.usage + more))
+    assign(account, **asdict(account.usage + more), billed=asdict(account.bill + more_billed))
     for run in Run.objects.filter(pk=call.run_id or 0):
-        assign(run, tokens=run.tokens | {call.model: astuple(run.usage.get(call.model, Usage()) + more)})
+        tokens = run.tokens | {call.model: astuple(run.usage.get(call.model, Usage()) + more)}
+        assign(run, tokens=tokens, billed=run.billed | {call.model: asdict(run.bill_for(call.model) + more_billed)})
 
 
 def settle(call: Call, completion: Completion) -> None:

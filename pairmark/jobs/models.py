@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from pairmark import ids
 from pairmark.fields import JSONField
-from pairmark.llm.usage import Usage
+from pairmark.llm.usage import Bill, Usage
 
 
 class Run(models.Model):
@@ -29,6 +29,7 @@ class Run(models.Model):
     budget = models.FloatField(null=True, help_text="In money if the model has prices, else in tokens.")
     budget_in_tokens = models.BooleanField(default=False, help_text="The model had no prices when it was set.")
     tokens = JSONField(default=dict, help_text="A `Usage` for each model: the total of its calls in the ledger.")
+    billed = JSONField(default=dict, help_text="Likewise a `Bill`, for those that had a price at the time.")
     started_at = models.DateTimeField(null=True, help_text="When somebody last started or resumed it.")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -40,6 +41,9 @@ class Run(models.Model):
     @property
     def usage(self) -> dict[str, Usage]:
         return {model: Usage(*counts) for model, counts in self.tokens.items()}
+
+    def bill_for(self, model: str) -> Bill:
+        return Bill.read(self.billed.get(model))
 
     @property
     def tokens_in(self) -> int:

@@ -106,13 +106,16 @@ def move_run(run: Run, model: str) -> None:
     """To another name for the same model. What it and its study have spent goes along."""
     with db.writing(LOCK):
         run.refresh_from_db()
-        tokens = {model if name == run.model else name: counts for name, counts in run.tokens.items()}
+        tokens, billed = (
+            {model if name == run.model else name: value for name, value in by_model.items()}
+            for by_model in (run.tokens, run.billed)
+        )
         for old in Account.objects.filter(scope=run.scope, model=run.model):
             new = Account.objects.get_or_create(scope=run.scope, model=model)[0]
             cap = {"cap": old.cap, "cap_in_money": old.cap_in_money} if new.cap is None else {}
-            assign(new, **asdict(new.usage + old.usage), **cap)
+            assign(new, **asdict(new.usage + old.usage), billed=asdict(new.bill + old.bill), **cap)
             old.delete()
-        assign(run, model=model, tokens=tokens, message="")
+        assign(run, model=model, tokens=tokens, billed=billed, message="")
         run.jobs.filter(state__in=WAITING).update(channel=MODEL_CHANNEL + model)
 
 

@@ -1,6 +1,6 @@
 """What has been spent, and letting a call start only within its run's budget and the operator's caps."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -12,7 +12,7 @@ from pairmark.jobs.models import Run
 from pairmark.llm import catalog
 from pairmark.llm.catalog import Model
 from pairmark.llm.models import Account, Call
-from pairmark.llm.usage import Usage, amount
+from pairmark.llm.usage import Bill, Usage, amount
 
 
 def in_money(run: Run) -> bool:
@@ -30,11 +30,17 @@ def _cost(money: bool, usage: Iterable[tuple[str, Usage]]) -> float:
 
 
 def spent(run: Run) -> float:
-    return _cost(in_money(run), run.usage.items())
+    """At the prices of the time. What had none then counts at the present ones."""
+    if not in_money(run):
+        return _cost(False, run.usage.items())
+    unbilled = [(name, usage - run.bill_for(name).usage) for name, usage in run.usage.items()]
+    return sum(run.bill_for(name).money for name in run.billed) + _cost(True, unbilled)
 
 
-def spent_on(model: Model, accounts: Iterable[Account]) -> float:
-    return model.cost(sum((account.usage for account in accounts), Usage()))
+def spent_on(model: Model, accounts: Sequence[Account]) -> float:
+    usage = sum((account.usage for account in accounts), Usage())
+    bill = sum((account.bill for account in accounts), Bill()) if model.priced else Bill()
+    return bill.money + model.cost(usage - bill.usage)
 
 
 def study_cap(model: Model, account: Account | None) -> float | None:
@@ -51,7 +57,7 @@ class _Limit(NamedTuple):
 
 
 def _limits(model: Model, scope: str, run: Run | None) -> Iterator[_Limit]:
-    def cap(most: float, accounts: Iterable[Account], calls: Q, refusal: str) -> _Limit:
+    def cap(most: float, accounts: Sequence[Account], calls: Q, refusal: str) -> _Limit:
         used = spent_on(model, accounts)
         said = {"name": model.name, "spent": amount(used, model.priced), "cap": amount(most, model.priced)}
         return _Limit(most - used, model.priced, calls & Q(model=model.name), refusal % said)
@@ -59,7 +65,7 @@ def _limits(model: Model, scope: str, run: Run | None) -> Iterator[_Limit]:
     accounts = Account.objects.filter(model=model.name)
     if model.cap is not None:
         refusal = _("The cap on model “%(name)s” does not cover another call. An admin can raise it.")
-        yield cap(model.cap, accounts, Q(), refusal)
+        yield cap(model.cap, list(accounts), Q(), refusal)
     own = list(accounts.filter(scope=scope))
     if (most := study_cap(model, next(iter(own), None))) is not None:
         refusal = _(

@@ -3,7 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from pairmark.fields import JSONField
-from pairmark.llm.usage import Usage
+from pairmark.llm.usage import Bill, Usage
 
 
 class Tokens(models.Model):
@@ -11,6 +11,7 @@ class Tokens(models.Model):
     tokens_out = models.BigIntegerField(default=0)
     cache_read = models.BigIntegerField(default=0)
     cache_written = models.BigIntegerField(default=0)
+    billed = JSONField(null=True, help_text="A `Bill` for those of the tokens that had a price at the time.")
 
     class Meta:
         abstract = True
@@ -18,6 +19,10 @@ class Tokens(models.Model):
     @property
     def usage(self) -> Usage:
         return Usage(self.tokens_in, self.tokens_out, self.cache_read, self.cache_written)
+
+    @property
+    def bill(self) -> Bill:
+        return Bill.read(self.billed)
 
 
 class Call(Tokens):

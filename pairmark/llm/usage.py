@@ -1,7 +1,9 @@
 """Tokens, and amounts of what they cost."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,24 @@ class Usage:
     @property
     def total(self) -> int:
         return self.tokens_in + self.tokens_out
+
+
+@dataclass(frozen=True)
+class Bill:
+    """Usage that had a price when it was used, and what it came to. A later change of price does not touch it."""
+
+    usage: Usage = Usage()
+    money: float = 0
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any] | None) -> Bill:
+        return cls(Usage(**stored["usage"]), stored["money"]) if stored else cls()
+
+    def __add__(self, other: Bill) -> Bill:
+        return Bill(self.usage + other.usage, self.money + other.money)
+
+    def __sub__(self, other: Bill) -> Bill:
+        return Bill(self.usage - other.usage, self.money - other.money)
 
 
 def amount(value: float, in_money: bool = True) -> str:

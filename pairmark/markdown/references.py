@@ -5,7 +5,9 @@ import re
 from dataclasses import dataclass, field
 
 from pairmark.markdown.changes import Change, Changes
+from pairmark.markdown.formulas import shelve_formulas
 from pairmark.markdown.links import URL, site_of
+from pairmark.markdown.shelf import Shelf
 
 _PLAINLY_ELSEWHERE = (
     r"références(?: bibliographiques)?|bibliographie|sources citées|refer[eê]ncias(?: bibliográficas)?|bibliograf[ií]a"
@@ -90,18 +92,18 @@ class Sources:
             return listed
         return self.by_url.get(url) or self.add(label, title, url)
 
-    def as_html(self) -> str:
-        return f'<ol class="sources">{"".join(_item(self.by_number[n]) for n in sorted(self.by_number))}</ol>'
+    def as_html(self, maths: Shelf) -> str:
+        return f'<ol class="sources">{"".join(_item(self.by_number[n], maths) for n in sorted(self.by_number))}</ol>'
 
 
-def _item(source: Source) -> str:
+def _item(source: Source, maths: Shelf) -> str:
     link = ""
     if source.url:
         site = html.escape(site_of(source.url))
         link = f' <a href="{html.escape(source.url)}" target="_blank" rel="noopener noreferrer">{site}</a>'
     # In an attribute, so that it shows only at a citation, and a report with passages looks like any other.
     passage = f'<span data-passage="{html.escape(source.passage)}"></span>' if source.passage else ""
-    return f'<li value="{source.number}">{html.escape(source.title)}{link}{passage}</li>\n'
+    return f'<li value="{source.number}">{maths.restore(html.escape(source.title))}{link}{passage}</li>\n'
 
 
 def _title_and_url(entry: str) -> tuple[str, str]:
@@ -121,7 +123,7 @@ def _title_and_url(entry: str) -> tuple[str, str]:
     return title[1:-1] if title.count('"') == 2 and title[0] == title[-1] == '"' else title, url.replace("&amp;", "&")
 
 
-def _lift_definitions(text: str) -> tuple[str, list[tuple[str, str]]]:
+def _lift_definitions(text: str, maths: Shelf) -> tuple[str, list[tuple[str, str]]]:
     """Footnotes, and the numbered addresses of links written as `[words][1]`."""
     entries: list[tuple[str, str]] = []
     urls: dict[str, str] = {}
@@ -135,11 +137,13 @@ def _lift_definitions(text: str) -> tuple[str, list[tuple[str, str]]]:
     text = _DEFINITION.sub(lift, text)
     if urls:
         text = _BY_NUMBER.sub(lambda link: f"[{link[1]}]({urls[link[2]]})" if link[2] in urls else link[0], text, 5000)
-    return text, entries
+    # Together, so that they share one limit on formulas. Neither an entry nor a formula holds an empty line.
+    shelved = shelve_formulas("\n\n".join(entry for _label, entry in entries), maths).split("\n\n")
+    return text, [(label, entry) for (label, _written), entry in zip(entries, shelved, strict=False)]
 
 
-def lift_references(text: str, changes: Changes) -> tuple[str, Sources]:
-    text, defined = _lift_definitions(text) if "]:" in text else (text, [])
+def lift_references(text: str, changes: Changes, maths: Shelf) -> tuple[str, Sources]:
+    text, defined = _lift_definitions(text, maths) if "]:" in text else (text, [])
     head, *sections = _HEADING.split(f"\n{text}\n")
     kept, lists = [head], [defined]
     for at, (heading, section) in enumerate(zip(sections[::2], sections[1::2], strict=True), 1):

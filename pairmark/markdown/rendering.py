@@ -157,7 +157,7 @@ def _name_placed(sources: references.Sources, cited: tuple[marks.Cited, ...]) ->
 def render_report(text: str, masks: Masks = Masks(), beside: Beside = Beside()) -> Rendered:  # noqa: B008
     changes, code, maths = Changes(), shelf.code_shelf(), shelf.formula_shelf()
     text = _blinded(marks.cite_in_place(text, beside.cited), masks, code, changes)
-    text, sources = references.lift_references(text, changes)
+    text, sources = references.lift_references(text, changes, maths)
     for listed in sources.by_number.values() if code.pieces else ():
         listed.title, listed.url = code.restore(listed.title).replace("`", ""), code.restore(listed.url)
     cited = tuple(each._replace(title=masking.mask_patterns(each.title, masks, changes)) for each in beside.cited)
@@ -168,10 +168,8 @@ def render_report(text: str, masks: Masks = Masks(), beside: Beside = Beside()) 
         markup = pictures.place_figures(markup, dict(beside.figures), changes)
     markup = citations.restyle(_house_style(_plain_code(markup), changes), sources, changes)
     _name_placed(sources, cited)
-    for listed in sources.by_number.values():
-        listed.title = maths.remove(listed.title)
     markup, drawn = pictures.place_diagrams(with_direction(maths.restore(markup)))
-    return Rendered(markup + sources.as_html(), changes, drawn)
+    return Rendered(markup + sources.as_html(maths), changes, drawn)
 
 
 def render_prose(text: str) -> str:

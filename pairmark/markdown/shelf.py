@@ -1,7 +1,6 @@
 """Pieces of text that are set aside while the rest is rewritten."""
 
 import re
-from collections.abc import Callable
 
 _FORGED = re.compile("[\ue000-\ue003]|&#(?:[xX]0*[eE]00[0-3](?![0-9a-fA-F])|0*5734[4-7](?![0-9]));?")
 
@@ -21,13 +20,8 @@ class Shelf:
         if not self.pieces:
             return text
         # Dropping a comment or a tag can join two halves of a character reference into a token for nothing.
-        return self._replace(text, lambda match: "".join(self.pieces[int(match[1]) : int(match[1]) + 1]))
-
-    def remove(self, text: str) -> str:
-        return self._replace(text, "…") if self.pieces else text
-
-    def _replace(self, text: str, new: str | Callable[[re.Match[str]], str]) -> str:
-        return re.sub(rf"{self.opening}(\d{{1,7}}){self.closing}", new, text)
+        token = rf"{self.opening}(\d{{1,7}}){self.closing}"
+        return re.sub(token, lambda match: "".join(self.pieces[int(match[1]) : int(match[1]) + 1]), text)
 
 
 def code_shelf() -> Shelf:

@@ -4,6 +4,7 @@ from typing import Literal
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from pydantic import Field
@@ -39,11 +40,14 @@ class Asked(Period):
 def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
     """Rates can be set after a study has ended, since that is when many are paid."""
     try:
-        asked, card = parsed_form(Asked, query_of(request)), rates_of(member.study)
+        asked, cards = parsed_form(Asked, query_of(request)), rates_of(member.study)
     except UserError as error:
         messages.error(request, str(error))
         return redirect(request.path)
-    stored = card.model_dump() if card else dict.fromkeys(RateCard.model_fields) | {"unit": "piece", "currency": ""}
+    stored = (
+        cards[-1].model_dump() if cards else dict.fromkeys(RateCard.model_fields) | {"unit": "piece", "currency": ""}
+    )
+    stored["since"] = max([timezone.localdate(), *(card.since for card in cards)])
     form = RatesForm(stored, request.POST)
     if form.is_valid():
         set_rates(member.study, member, parsed(RateCard, stored | form.changes))
@@ -54,6 +58,7 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
         "asked": asked,
         "form": form,
         "payroll": found,
+        "cards": cards,
         "tasks": Task.labels,
         "has_recruits": any(each.person.vendor_id for each in found.people),
     }

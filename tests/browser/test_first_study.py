@@ -53,7 +53,9 @@ def compare_two_files(owner):
     owner.locator("#files").set_input_files(files)
     owner.get_by_role("button", name="Preview").click()
     expect(owner.get_by_role("row", name="new – old")).to_contain_text("20 to 36")
-    owner.get_by_role("button", name="Import", exact=True).click()
+    owner.get_by_text("Pair fewer than all against all").click()
+    owner.get_by_label("Pairs for each query").fill("1")
+    owner.get_by_role("button", name="Import", exact=True).click(delay=700)  # Time for a reload to swallow it.
     owner.get_by_role("link", name="See the next step").click()
     owner.get_by_role("link", name="Label pairs").click()
     owner.get_by_role("button", name="I have read them").click()

@@ -9,7 +9,7 @@ from pairmark.jobs.calling import Caller
 from pairmark.jobs.models import Job, Run
 from pairmark.llm import catalog
 from pairmark.llm.asking import Question
-from pairmark.llm.models import Call
+from pairmark.llm.models import Account, Call
 from tests.support.studies import Person, make_study, run_jobs
 
 pytestmark = pytest.mark.django_db
@@ -75,6 +75,18 @@ def test_a_run_that_uses_two_models_pays_each_at_its_own_price(run, model, setti
     assert spending.spent(Run.objects.get()) == cheap.usage.tokens_in + 5 * dear.usage.tokens_in
     with pytest.raises(StopRun, match="has no prices"):
         caller.ask(ping(), model=catalog.find("free"))
+
+
+def test_what_was_spent_stays_when_a_price_changes_or_a_model_is_removed(run, model, settings):
+    write_models(settings, model, cheap=1e6, dear=5e6)
+    Run.objects.update(model="cheap")
+    caller = Caller(job_of(Run.objects.get()))
+    tokens = caller.ask(ping()).usage.tokens_in
+    caller.ask(ping(), "second opinion", catalog.find("dear"))
+    write_models(settings, model, cheap=2e6)
+    Caller(job_of(Run.objects.get(), "two")).ask(ping("again"))
+    assert spending.spent(Run.objects.get()) == (1 + 5 + 2) * tokens
+    assert spending.spent_on(catalog.find("cheap"), Account.objects.filter(model="cheap")) == (1 + 2) * tokens
 
 
 def test_the_page_and_the_api_agree_on_the_spend_after_prices_change(model, monkeypatch):

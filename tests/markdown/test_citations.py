@@ -123,6 +123,15 @@ def test_argument_under_or_after_a_heading_about_sources_stays_in_the_report():
     assert words(f"{LISTED}\n\n**Advice**\n\n- Plant early") == "Advice Plant early"
 
 
+def test_a_formula_in_a_footnote_is_typeset():
+    shown = render_report(
+        "So.[^1] And.[^2]\n\n[^1]: Where $x_{i} \\le \\frac{a}{2}$ <script>\n[^2]: From $5 to $8."
+    ).html
+    first, second = shown.partition('<ol class="sources">')[2].split("</li>")[:2]
+    assert "<mfrac>" in first and "$" not in first and "<script" not in first
+    assert "From $5 to $8" in second
+
+
 def test_a_footnote_keeps_all_its_words_and_addresses():
     note = "long " * 1000
     text = f"Up.[^why]\n\n[^why]: {note}[Rice]({URL}) and [wheat](https://b.example)"

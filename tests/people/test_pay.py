@@ -51,7 +51,7 @@ def earned(owner, **asked):
 
 
 def test_by_the_pair(owner):
-    owner.post("pay/", unit="piece", currency="usd", votes="4.50", calibration="1.25", rulings="7")
+    owner.post("pay/", unit="piece", currency="usd", votes="4.50", calibration="1.25", rulings="7", since="2027-01-01")
     ann, judy = earned(owner)["ann"], earned(owner)["judy"]
     assert {task: (part["done"], part["pay"]) for task, part in ann["parts"].items()} == {
         "calibration": (2, "2.50"),
@@ -63,6 +63,16 @@ def test_by_the_pair(owner):
     assert (judy["total"], judy["hourly"]) == ("7.00", "35.00")
     assert [row["total"] for row in table(owner.get("pay/table.csv"))] == ["11.50", "4.50", "7.00"]
     assert owner.judy.get().context["rulings"] == owner.judy.get().context["today"] == 1
+
+
+def test_new_rates_leave_earlier_work_at_its_own_until_they_are_dated_back(owner):
+    owner.send("put", "rates", votes=2, since="2026-03-01")
+    Vote.objects.filter(purpose="calibration").update(cast_at=datetime(2026, 2, 1, tzinfo=UTC))
+    owner.send("put", "rates", votes=5)
+    assert earned(owner)["ann"]["total"] == "14.00", "Two at 2, and two at 5"
+    assert earned(owner, until="2026-12-31")["ann"]["total"] == "4.00"
+    owner.post("pay/", unit="piece", votes="3", since="2026-03-01")
+    assert earned(owner)["ann"]["total"] == "12.00" and owner.study.rates.count() == 1
 
 
 def test_by_the_hour_across_the_owners_studies_and_no_others(owner):
