@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,29 @@ from pairmark.llm.messages import Turn
 from training.recipe import REPLY_TOKENS, Recipe
 from training.rollouts import Sample
 
-GENERATED_AT_ONCE = 16
+MEASURED_AT_ONCE = 16
+USABLE_SHARE = 0.75
+"""Of a GPU's free memory. A cache that grows with each token leaves gaps."""
 LARGEST_WINDOW = 65_536
 """For a workflow's prompts. More would only cost memory."""
 
 
-def weights_type() -> torch.dtype:
-    return torch.bfloat16 if torch.cuda.is_available() and torch.cuda.is_bf16_supported() else torch.float32
+def weights_type(to_tune: bool = False) -> torch.dtype:
+    """Weights that are tuned need 32 bits: in 16, a step of 1e-6 rounds to nothing."""
+    has_bfloat16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported()
+    return torch.bfloat16 if has_bfloat16 and not to_tune else torch.float32
+
+
+def free_bytes() -> int | None:
+    """On this process's GPU, counting what torch holds and does not use. None without one."""
+    if not torch.cuda.is_available():
+        return None
+    return torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
 
 
 def load(path: str | Path, to_tune: bool = False) -> Any:
-    """Weights that are tuned need 32 bits: in 16, a step of 1e-6 rounds to nothing."""
-    return AutoModelForCausalLM.from_pretrained(path, dtype=torch.float32 if to_tune else weights_type())
+    # By default, the first step on a GPU downloads kernels, and fails on a machine with no network.
+    return AutoModelForCausalLM.from_pretrained(path, dtype=weights_type(to_tune), use_kernels=False)
 
 
 class Base:
@@ -57,6 +69,22 @@ class Base:
         with torch.device("meta"):
             return AutoModelForCausalLM.from_config(self.config).num_parameters()
 
+    def bytes_to_reply(self, prompt: int, dtype: torch.dtype) -> int:
+        """For one prompt of so many tokens: its cache, one layer's work on it, and the mask for its padding."""
+        shape = self.config.get_text_config()
+        hidden, heads = shape.hidden_size, shape.num_attention_heads
+        head = getattr(shape, "head_dim", None) or hidden // heads
+        cached = 2 * shape.num_hidden_layers * getattr(shape, "num_key_value_heads", heads) * head
+        worked = 3 * getattr(shape, "intermediate_size", 4 * hidden) + 4 * hidden
+        whole = min(prompt + self.reply_tokens, self.context)
+        return (whole * cached + prompt * worked) * dtype.itemsize + 3 * prompt**2
+
+    def replies_at_once(self, prompts: Sequence[Sequence[int]], dtype: torch.dtype) -> int:
+        """To how many of these there is memory to reply together."""
+        if (free := free_bytes()) is None or not prompts:
+            return max(1, len(prompts))
+        return max(1, int(USABLE_SHARE * free / self.bytes_to_reply(max(map(len, prompts)), dtype)))
+
 
 class Speaker:
     """Greedy replies, for measuring. A prompt that leaves no room for a reply gets an empty one."""
@@ -82,8 +110,8 @@ class Speaker:
         fitting = sorted(
             (at for at, each in enumerate(prompts) if len(each) < self.base.context), key=lambda at: len(prompts[at])
         )
-        for start in range(0, len(fitting), GENERATED_AT_ONCE):
-            some = fitting[start : start + GENERATED_AT_ONCE]
+        at_once = self.base.replies_at_once([prompts[at] for at in fitting], self.model.dtype)
+        for some in batched(fitting, min(at_once, MEASURED_AT_ONCE)):
             for at, sample in zip(some, self._batch([prompts[at] for at in some]), strict=True):
                 replies[at] = sample
         return replies

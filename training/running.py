@@ -65,7 +65,8 @@ def rehearse(recipe: Recipe, machine: Machine, data: Data) -> list[str]:
         f"replies of up to {base.reply_tokens:,}"
     ]
     lines += [each.line(stage.upper()) for stage, each in sizes.items()]
-    lines.append(sizing.sized(base, task.held_out()).line(recipe.measure_on.capitalize()))
+    held_out = sizing.sized(base, task.held_out())
+    lines.append(held_out.line(recipe.measure_on.capitalize()))
     if task.calls_a_reward and "grpo" in sizes:
         calls = task.calls_a_reward * sizing.rollouts_in(recipe, len(sizes["grpo"].lengths))
         lines.append(
@@ -73,7 +74,13 @@ def rehearse(recipe: Recipe, machine: Machine, data: Data) -> list[str]:
         )
     parts = sizing.memory(base, recipe, machine, min(base.context, max(max(each.lengths) for each in sizes.values())))
     shares = ", ".join(f"{name} {size:.1f}" for name, size in parts.items())
-    return [*lines, f"Memory: about {sum(parts.values()):.1f} GB ({shares})"]
+    lines.append(f"Memory: about {sum(parts.values()):.1f} GB ({shares})")
+    if answered := held_out.lengths + (sizes["grpo"].lengths if "grpo" in sizes else []):
+        lines.append(
+            f"Each reply being generated: up to {sizing.memory_to_reply(base, recipe, max(answered)):.1f} GB more. "
+            "A GPU generates only as many at once as fit, and a CPU all of a step's."
+        )
+    return lines
 
 
 @dataclass

@@ -12,6 +12,8 @@ from training.policy import Base, weights_type
 from training.recipe import Machine, Recipe, Stage
 
 MOST_KEPT_BYTES = 4.5e9
+TILE_TOKENS, TILE_WORDS = 4096, 32_768
+"""TRL works out logits one tile of this size at a time."""
 
 
 @dataclass(frozen=True)
@@ -72,21 +74,19 @@ def recomputes(base: Base, machine: Machine, longest: int) -> bool:
 
 
 def memory(base: Base, recipe: Recipe, machine: Machine, longest: int) -> dict[str, float]:
-    """Gigabytes on one device that holds the whole model."""
-    shape, width = base.config.get_text_config(), weights_type().itemsize
-    layers, hidden, heads = shape.num_hidden_layers, shape.hidden_size, shape.num_attention_heads
-    tuned = base.parameters if recipe.full else 18 * recipe.rank * hidden * layers
-    cached = (
-        2
-        * layers
-        * getattr(shape, "num_key_value_heads", heads)
-        * (getattr(shape, "head_dim", None) or hidden // heads)
-    )
+    """Gigabytes to train on one device that holds the whole model."""
+    shape = base.config.get_text_config()
+    tuned = base.parameters if recipe.full else 18 * recipe.rank * shape.hidden_size * shape.num_hidden_layers
     parts = {
-        "weights": base.parameters * (4 if recipe.full else width),
+        "weights": base.parameters * weights_type(recipe.full).itemsize,
         "gradients and optimiser": tuned * 12,
         "activations": _activations(base, machine, longest, recomputes(base, machine, longest)),
-        "logits": machine.at_once * longest * shape.vocab_size * 4,
-        "rollouts' cache": ("grpo" in recipe.stages) * recipe.batch * recipe.group * longest * cached * width,
+        "logits": min(machine.at_once * longest, TILE_TOKENS) * min(shape.vocab_size, TILE_WORDS) * 4,
     }
-    return {name: size / 1e9 for name, size in parts.items() if size}
+    return {name: size / 1e9 for name, size in parts.items()}
+
+
+def memory_to_reply(base: Base, recipe: Recipe, longest: int) -> float:
+    """Gigabytes for one reply. `longest` includes the room for it."""
+    prompt = max(0, min(base.context, longest) - base.reply_tokens)
+    return base.bytes_to_reply(prompt, weights_type(recipe.full)) / 1e9

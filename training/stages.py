@@ -5,6 +5,7 @@ import math
 import random
 import time
 from collections.abc import Callable, Sequence
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from accelerate import PartialState
 from accelerate.utils import gather_object
 from datasets import Dataset
 from peft import LoraConfig, PeftModel
+from peft.tuners.lora import LoraLayer
 from transformers import PrinterCallback, TrainerCallback, set_seed
 from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
@@ -70,6 +72,23 @@ class Progress(TrainerCallback):
         left = (time.monotonic() - self.began) / max(1, step - self.first_step) * (state.max_steps - step)
         figures = ", ".join(f"{name} {float('nan') if value is None else value:.3g}" for name, value in shown.items())
         self.say(f"{self.stage.upper()} {step}/{state.max_steps}: {figures}, about {left / 60:.0f} min left")
+
+
+class _GRPOInParts(GRPOTrainer):
+    """TRL generates all of a step's rollouts together, and 64 long ones fit on no GPU."""
+
+    def __init__(self, base: Base, **others: Any) -> None:
+        super().__init__(**others)
+        self.base = base
+
+    def _generate_single_turn(self, prompt_ids: list[list[int]], images: None, num_generations: int) -> Any:
+        generate = super()._generate_single_turn
+        if self.use_vllm:
+            return generate(prompt_ids, images, num_generations)
+        # Processes that share a model's weights have to generate the same number of times.
+        at_once = min(gather_object([self.base.replies_at_once(prompt_ids, self.model.dtype)]))
+        written = [ids for part in batched(prompt_ids, at_once) for ids in generate(list(part), images, 1)[0]]
+        return written, None, None
 
 
 def _adapter(recipe: Recipe, model: Any) -> LoraConfig | None:
@@ -178,7 +197,8 @@ def _trainer(
         **_common(recipe, machine, stage, recipe.batch * group, folder),
     )
     rollouts = _rollouts_of(task, base) if isinstance(task, Writer) else None
-    return GRPOTrainer(
+    return _GRPOInParts(
+        base,
         args=papers,
         train_dataset=Dataset.from_list(filled),
         reward_funcs=_guarded(task),
@@ -209,9 +229,28 @@ def train(
     trainer.save_model(folder / "learnt")
 
 
+def _rounded_at_random(exact: torch.Tensor, chance: torch.Generator) -> torch.Tensor:
+    """To bfloat16, which is the upper half of float32: up or down, with odds that keep the mean."""
+    noise = torch.randint(1 << 16, exact.shape, generator=chance, dtype=torch.int32)
+    return ((exact.view(torch.int32) + noise) & -(1 << 16)).view(torch.float32).bfloat16()
+
+
+@torch.no_grad()
+def merged(adapted: PeftModel, seed: int) -> Any:
+    """An adapter moves most weights by less than half a step of bfloat16, which rounding to the nearest would undo."""
+    if adapted.dtype != torch.bfloat16:
+        return adapted.merge_and_unload()
+    chance = torch.Generator().manual_seed(seed)
+    for layer in adapted.modules():
+        if isinstance(layer, LoraLayer):
+            weight = layer.get_base_layer().weight
+            weight.copy_(_rounded_at_random(weight.float() + layer.get_delta_weight("default"), chance))
+    return adapted.unload()
+
+
 def make_whole(recipe: Recipe, base: Base, start: str | Path, learnt: Path, target: Path) -> None:
     """A folder that any server can load, which answers greedily unless it is asked not to."""
-    model = load(learnt) if recipe.full else PeftModel.from_pretrained(load(start), learnt).merge_and_unload()
+    model = load(learnt) if recipe.full else merged(PeftModel.from_pretrained(load(start), learnt), recipe.seed)
     model.config.use_cache = True
     model.generation_config.update(do_sample=False, temperature=None, top_p=None, top_k=None)
     model.save_pretrained(partial := target.with_suffix(".partial"))

@@ -115,9 +115,42 @@ def test_a_writer_trains_on_a_workflows_rollouts(owner, train, tmp_path, workflo
 def test_a_dry_run_gives_sizes_and_rows_past_the_context_are_refused_and_never_cut(owner, train, tmp_path):
     command = "judge study --stages grpo --reply-tokens 4000"
     said = train(f"{command} --dry-run")
-    assert "GRPO: 6 rows" in said and "6 too long" in said and "Memory: about" in said
+    assert "GRPO: 6 rows" in said and "6 too long" in said and "Memory: about" in said and "Each reply" in said
     assert not (tmp_path / "mine").exists()
     with pytest.raises(UserError, match="nothing is ever cut"):
         train(command)
     with pytest.raises(UserError, match="SFT needs verdicts"):
         train("judge study")
+
+
+def test_replies_are_generated_in_parts_that_fit_the_free_memory(owner, train, monkeypatch):
+    from transformers import GenerationMixin
+
+    counts, generate = [], GenerationMixin.generate
+
+    def watched(model, **given):
+        assert not model.use_kernels  # They would be downloaded.
+        counts.append(len(given["input_ids"]))
+        return generate(model, **given)
+
+    monkeypatch.setattr(GenerationMixin, "generate", watched)
+    monkeypatch.setattr("training.policy.free_bytes", lambda: 1)
+    assert "GRPO 1/1" in train(f"judge study --stages grpo {SHORT}")
+    assert counts == [1] * 6  # Both orders before and after, and a group of two.
+
+
+def test_merging_into_bfloat16_keeps_changes_too_small_for_it(base):
+    import torch
+    from peft import LoraConfig, get_peft_model
+
+    from training.policy import load
+    from training.stages import merged
+
+    adapted = get_peft_model(load(base).bfloat16(), LoraConfig(r=1, lora_alpha=1, target_modules=["up_proj"]))
+    layer = adapted.get_base_model().model.layers[0].mlp.up_proj
+    torch.nn.init.constant_(weight := layer.base_layer.weight, 1)
+    torch.nn.init.constant_(layer.lora_A.default.weight, 1)
+    torch.nn.init.constant_(layer.lora_B.default.weight, change := 0.003)
+    assert torch.tensor(1 + change).bfloat16() == 1
+    assert "lora" not in str(merged(adapted, seed=0))
+    assert weight.float().mean().item() - 1 == pytest.approx(change, rel=0.2)
