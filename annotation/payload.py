@@ -128,5 +128,6 @@ def _review(assignment: Assignment, pair: Pair, texts: dict[str, Finder]) -> Und
         "because": because,
         "html": render_to_string("annotation/review.html", {"entries": entries, "why": why}),
         "verdicts": by_dimension,
+        "without_majority": sorted(by_dimension.keys() - tally.dimensions.keys() - {"overall"}),
         "evidence": [{**each, "note": ""} for vote in votes for each in shown_evidence(vote.evidence, sides, texts)],
     }

@@ -61,6 +61,7 @@ class UnderReview(TypedDict):
     because: str
     html: str
     verdicts: dict[str, list[str]]
+    without_majority: list[str]
     evidence: list[ShownQuote]
 
 

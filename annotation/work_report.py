@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, NamedTuple, Self
 
-from django.db.models import Count, DateField, Q, QuerySet, Sum, Value
+from django.db.models import Count, DateField, Min, Q, QuerySet, Sum, Value
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -84,11 +84,12 @@ def work_done(members: QuerySet[Member], period: Period, by_day: bool = False) -
 
     def totals(rows: QuerySet, when: str, kind: str, **counts: Count) -> QuerySet[Any, dict[str, Any]]:
         rows = rows.filter(period.holds(when), member__in=members)
-        day = local_day(when, rows) if by_day else Value(None, DateField())
+        day = local_day(when, began) if began else Value(None, DateField())
         active = Sum(Coalesce("active_seconds", Least("seconds", Value(LONGEST_UNMEASURED))), default=0.0)
         theirs = rows.values("member", kind, day=day)
         return theirs.annotate(active=active, elapsed=Sum("seconds", default=0.0), **counts)
 
+    began = members.aggregate(first=Min("study__created_at"))["first"] if by_day else None
     votes = Vote.objects.filter(purpose__in=TASKS, original=None)
     for row in totals(votes, "cast_at", "purpose", done=Count("pk"), fast=Count("pk", filter=Q(too_fast=True))):
         work = Work(row["done"], row["fast"], 0, row["active"], row["elapsed"])

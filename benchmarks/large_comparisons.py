@@ -2,15 +2,21 @@
 
 import json
 import random
+import re
 import tempfile
 import time
 from contextlib import ExitStack
-from statistics import mean
+from functools import partial
+from statistics import mean, median
+
+import requests
 
 from benchmarks import workload
 from benchmarks.cycle import cycles, timed_command
 from benchmarks.timing import Owner
 from pairmark.client import Client
+from tests.support.receiver import Receiver
+from tests.support.services import wait_until
 from tests.support.site import Site
 
 # Systems, queries, the margin, and how many votes are cast.
@@ -48,12 +54,36 @@ def seconds(work):
     return time.perf_counter() - began
 
 
-def measure(site, systems, queries, margin, votes):
+def arrivals(site):
+    """Milliseconds for each of 20 recruits to open the link, take a place and reach their first page."""
+    link = site.python(
+        "from studies.creation import find_study; from tests.support.studies import open_link\n"
+        "print(open_link(find_study('bench'), places=20))"
+    ).strip()
+
+    def arrive(number):
+        with requests.Session() as browser:
+            address = f"{site.url}{link}?PROLIFIC_PID={number:024x}"
+            token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get(address).text)[1]
+            assert "/studies/bench/" in browser.post(address, {"csrfmiddlewaretoken": token}).url
+
+    return [1000 * seconds(partial(arrive, number)) for number in range(20)]
+
+
+def notice(site, receiver):
+    """Seconds from the end of an import until the webhook has heard of it."""
+    heard = len(receiver.got)
+    site.import_records("bench", [{"query": "One more?"}])
+    return seconds(lambda: wait_until(lambda: any(b"batch.published" in body for body, _ in receiver.got[heard:])))
+
+
+def measure(site, receiver, systems, queries, margin, votes):
     site.run("study", "create", "bench", "--preset", "compare", *workload.LOGIC, "--set", f"margin={margin}")
     for name, some in (("first", range(systems)), ("next", [systems])):
         with open(f"{site.folder}/{name}.jsonl", "w") as file:
             file.writelines(json.dumps(each) + "\n" for each in reports(some, queries))
     yield "import", timed_command(site, "import", "bench", f"{site.folder}/first.jsonl")
+    site.run("webhook", "add", receiver.url)
     site.serve()
     times = cycles(site.callers("bench", 1)[0], votes)
     yield "cycle ms", {"first 200": mean(times[:200]), "last 200": mean(times[-200:]), "worst": max(times[1:])}
@@ -66,6 +96,7 @@ def measure(site, systems, queries, margin, votes):
     calls = {"comparison": lambda: study.comparison("s0", "s1"), "statistics": study.statistics}
     calls["votes"] = lambda: list(study.rows("votes"))
     yield "client, ms", {name: 1000 * seconds(call) for name, call in calls.items()}
+    yield "others", {"a recruit's entry, ms": median(arrivals(site)), "a webhook, s": notice(site, receiver)}
     took = {each: timed_command(site, *each.format(site.folder).split())["seconds"] for each in COMMANDS}
     yield "commands, s", {command.partition(" bench")[0]: each for command, each in took.items()}
 
@@ -77,6 +108,6 @@ def run(*only):
             with ExitStack() as stack:
                 for name, variables in workload.databases(stack):
                     if name in (only[:1] or [name]):
-                        with Site(f"{folder}/{name}-{size}", **variables) as site:
-                            for case, figures in measure(site, *SIZES[size]):
+                        with Site(f"{folder}/{name}-{size}", **variables) as site, Receiver() as receiver:
+                            for case, figures in measure(site, receiver, *SIZES[size]):
                                 yield f"{name}, {size}, {case}", figures

@@ -9,7 +9,6 @@ from typing import NamedTuple, Self
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, Field, model_validator
-from rapidfuzz import fuzz, process, utils
 
 from candidates import corpus, graph, searching
 from candidates.jobs import QUERY_MAKER
@@ -152,6 +151,8 @@ class QueryMaker(Plan[MakerOptions, Numbered]):
 
     def _store(self, number: int, path: graph.Path, wording: _Wording) -> bool:
         """False if another job has just made the same."""
+        from rapidfuzz import fuzz, process, utils
+
         with self.study.importing(), self.study.writing():
             made = MadeQuery.objects.filter(query__study=self.study).values_list("query__text", flat=True)
             is_repeat = process.extractOne(

@@ -53,8 +53,9 @@ def stage_counts(study: Study, batch: int | None) -> Stages:
     counts = (
         Which(batch=batch).queries(study).aggregate(queries=Count("pk"), queries_screened=Count("screening"), **shown)
     )
-    generated = eligibility.candidates(study).filter(within, origin__isnull=False)
-    tallies = Tally.objects.of(study).filter(main=True, withdrawn=False, pair__query__in=generated.values("query"))
+    generated = Report.objects.filter(within, batch__study=study, batch__published=True, origin__isnull=False)
+    theirs = Pair.objects.filter(query__in=generated.values("query"))
+    tallies = Tally.objects.filter(pair__in=theirs, batch__published=True, main=True, withdrawn=False)
     counts |= generated.aggregate(reports=Count("pk"), reports_screened=Count("screening"))
     return Stages(**counts, **tallies.aggregate(pairs=Count("pk"), ready=Count("pk", filter=Q(ready=True))))
 
@@ -64,7 +65,8 @@ def with_reports(study: Study, queries: Iterable[Query], text: bool = False) -> 
     original_of = {
         pk: query.pk for query, screening in listed for pk in (query.pk, screening and screening.rewrite_id) if pk
     }
-    found = eligibility.candidates(study).filter(query__in=original_of).select_related("screening").order_by("system")
+    found = Report.objects.filter(eligibility.CANDIDATE, query__in=original_of, batch__published=True)
+    found = found.select_related("screening").order_by("system")
     reports: defaultdict[int, list[Report]] = defaultdict(list)
     for report in found if text else found.defer("text"):
         reports[original_of[report.query_id]].append(report)

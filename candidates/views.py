@@ -1,5 +1,6 @@
 from django import forms
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,7 +15,7 @@ from candidates.stages import Which, rubrics_to_come, stage_counts, with_reports
 from candidates.writing import PLACES, WORKFLOW_NAMES, Writer, add_system
 from pairmark.editing import TextField
 from pairmark.errors import UserError, parsed_form
-from pairmark.forms import page_of, valid
+from pairmark.forms import valid
 from pairmark.jobs.models import Job
 from studies import prompts
 from studies.access import OWNERS, action_for, back, page_for
@@ -87,9 +88,12 @@ def _batches_with_queries(study: Study) -> dict[int, str]:
 
 def _page(request: HttpRequest, study: Study, refused: PromptForm | None = None) -> HttpResponse:
     which = parsed_form(Which, request.GET)
-    page = page_of(request, which.queries(study).select_related("screening__rewrite").order_by("pk"), 25)
+    counts = stage_counts(study, which.batch)
+    paginator = Paginator(which.queries(study).select_related("screening__rewrite").order_by("pk"), 25)
+    paginator.count = getattr(counts, which.show or "queries")  # It would count them again.
+    page = paginator.get_page(request.GET.get("page"))
     context: dict[str, object] = {
-        "counts": stage_counts(study, which.batch),
+        "counts": counts,
         "which": which,
         "address": reverse("generate", args=[study.slug]) if request.method == "POST" else "",
         "busy": Job.objects.filter(scope=study.scope, state__in=[Job.State.QUEUED, Job.State.RUNNING]).exists(),

@@ -1,6 +1,6 @@
 """Running the web server, for real data or for the demo.
 
-The first process only supervises. It never loads Django, which keeps it small, and safe to fork.
+The first process only supervises. It never loads Django, which keeps it small, and safe to fork for the set-up.
 """
 
 import multiprocessing

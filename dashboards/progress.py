@@ -1,33 +1,29 @@
 """Where a study stands, what it will still take, and what needs its owner."""
 
 from collections import Counter
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 
-from django.db.models import Count, Sum, TextField
-from django.db.models.functions import Cast, Substr
+from django.db.models import Count, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from adjudication.models import Purpose
+from adjudication.models import Purpose, Vote
 from annotation.gold import gold_pairs, short_of_seeds
 from annotation.standing import WORK
 from annotation.stranded import stranded
 from annotation.workload import TYPICAL_SECONDS, median_seconds
 from dashboards.schema import Progress
+from pairmark.days import local_day
 from studies.finishing import finished_state
 from studies.models import Review, State, Study, Tally
 
 DAYS_SHOWN = 30
 
 
-def _votes_by_day(study: Study, first: date) -> Counter[date]:
-    """In the current time zone. The database groups by minute in UTC, which is far quicker than by local day."""
-    zone = timezone.get_current_timezone()
-    recent = study.votes.filter(purpose__in=WORK, original=None, cast_at__gte=datetime.combine(first, time(), zone))
-    by_day: Counter[date] = Counter()
-    for minute, count in recent.values_list(Substr(Cast("cast_at", TextField()), 1, 16)).annotate(Count("pk")):
-        by_day[datetime.fromisoformat(minute).replace(tzinfo=UTC).astimezone(zone).date()] += count
-    return by_day
+def _votes_by_day(work: QuerySet[Vote], first: date) -> Counter[date]:
+    """In the current time zone."""
+    start = datetime.combine(first, time(), timezone.get_current_timezone())
+    return Counter(dict(work.filter(cast_at__gte=start).values_list(local_day("cast_at", start)).annotate(Count("pk"))))
 
 
 def compute_progress(study: Study) -> Progress:
@@ -55,11 +51,11 @@ def _progress(study: Study) -> Progress:
             started += group["voted"]
 
     days = [now.date() - timedelta(days=back) for back in reversed(range(DAYS_SHOWN))]
-    by_day = _votes_by_day(study, days[0])
+    votes = Vote.objects.filter(member__in=study.members.all(), original=None)  # By member, an index has them.
+    work = votes.filter(purpose__in=WORK)
+    by_day = _votes_by_day(work, days[0])
     last_week = [day for day in days[-7:] if by_day and day >= min(by_day)]
     pace = sum(by_day[day] for day in last_week) / max(1, len(last_week))
-    votes = study.votes.filter(original=None).exclude(batch__published=False)
-    by_purpose = Counter(dict(votes.values_list("purpose").annotate(Count("pk"))))
     measured = median_seconds(study)
     seconds = measured or TYPICAL_SECONDS
     to_cast = wanted * (1 + study.protocol.seed_rate * study.has_gold)
@@ -74,8 +70,8 @@ def _progress(study: Study) -> Progress:
         "waiting_for_rubric": waiting,
         "backlog": backlog,
         "votes_wanted": wanted,
-        "votes_cast": sum(by_purpose[purpose] for purpose in WORK),
-        "votes_imported": by_purpose[Purpose.IMPORTED],
+        "votes_cast": work.count(),
+        "votes_imported": votes.filter(purpose=Purpose.IMPORTED).exclude(batch__published=False).count(),
         "votes_by_day": [(str(day), by_day[day]) for day in days],
         "votes_a_day": pace,
         "finish": str(now.date() + timedelta(days=min(36500, to_cast / pace))) if will_finish else None,

@@ -57,6 +57,7 @@ class Verdict(models.Model):
             models.UniqueConstraint(fields=["probe", "run"], name="probe_verdict_once"),
             models.CheckConstraint(condition=Q(pair=None) ^ Q(probe=None), name="verdict_has_one_subject"),
         ]
+        indexes = [models.Index(fields=["run", "whole"], condition=Q(whole=False), name="verdict_unanswered")]
 
 
 class RunRubric(models.Model):

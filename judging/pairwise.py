@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, Field
@@ -97,11 +97,13 @@ class Judge(Plan[JudgeOptions, Judged]):
         tallies = labelled(self.study)
         if self.options.pairs == "all":
             tallies = Tally.objects.of(self.study).filter(main=True).exclude(state__in=[State.GOLD, State.DISCARDED])
-        given = self.run.verdicts.filter(whole=True)
-        pairs = (
-            tallies.exclude(Exists(given.filter(pair=OuterRef("pair")))).order_by("pair").values_list("pair", flat=True)
+        given = self.run.verdicts
+        # Asked this way, the indexes answer it and no verdict is read.
+        lacks_one = ~Exists(given.filter(pair=OuterRef("pair"))) | Q(pair__in=given.filter(whole=False).values("pair"))
+        pairs = sorted(tallies.filter(lacks_one).values_list("pair", flat=True))
+        probes = self.study.probes.filter(
+            ~Exists(given.filter(probe=OuterRef("pk"), whole=True)), status=Probe.Status.ACCEPTED
         )
-        probes = self.study.probes.filter(~Exists(given.filter(probe=OuterRef("pk"))), status=Probe.Status.ACCEPTED)
         return [*map(Judged, pairs), *(Judged(probe_id=pk) for pk in probes.values_list("pk", flat=True))]
 
     def unanswered(self) -> int:

@@ -3,9 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
-from django.db.models import Case, DateField, F, Func, Min, QuerySet, Value, When
+from django.db.models import Case, DateField, F, Func, Value, When
 from django.db.models.functions import TruncDate
 from django.db.models.lookups import LessThan
 from django.utils import timezone
@@ -37,12 +36,11 @@ def _offsets_until(first: datetime, last: datetime) -> Iterator[tuple[datetime, 
         day += _STEP
 
 
-def local_day(column: str, rows: QuerySet[Any]) -> Func:
-    """For past times in this column of these rows. On SQLite, `TruncDate` would call Python for every row."""
+def local_day(column: str, earliest: datetime) -> Func:
+    """For times from then until now. On SQLite, `TruncDate` would call Python for every row."""
     if not db.on_sqlite():
         return TruncDate(column)
     now = timezone.now()
-    earliest = rows.aggregate(first=Min(column))["first"] or now
     past = [When(LessThan(F(column), end), then=Value(offset)) for end, offset in _offsets_until(earliest, now)]
     offset = Case(*past, default=Value(_offset(now)))
     return Func(column, offset, function="date", output_field=DateField())

@@ -25,6 +25,6 @@ def test_the_database_finds_the_same_day_as_python(db, zone):
     Event.objects.bulk_create(Event(study=study, code="timed", at=at) for at in times)
     with timezone.override(zone):
         found = dict(
-            study.events.filter(code="timed").values_list("at", local_day("at", study.events.filter(code="timed")))
+            study.events.filter(code="timed").values_list("at", local_day("at", study.events.earliest("at").at))
         )
     assert found == {at: at.astimezone(ZoneInfo(zone)).date() for at in times}

@@ -5,16 +5,17 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import zip_longest
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-import httpx2
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from candidates.research.index import Index
 from candidates.research.passages import Passage, passages_of
 from pairmark.errors import StopRun, UserError, describe
 from pairmark.text import Text
 from pairmark.translation import gettext as _
+
+if TYPE_CHECKING:
+    from httpx2 import Response
 
 TIMEOUT = 60
 PAUSES = (1.0, 4.0, 12.0)
@@ -64,6 +65,8 @@ class Service(BaseModel):
             raise StopRun(str(error)) from None
 
     def _ask(self, words: str, pages: int) -> _Reply:
+        import httpx2
+
         address = f"{self.url.rstrip('/').removesuffix('/search')}/search"
         try:
             if self.provider == "tavily":
@@ -83,7 +86,7 @@ class Service(BaseModel):
         return _read(reply)
 
 
-def _read(reply: httpx2.Response) -> _Reply:
+def _read(reply: Response) -> _Reply:
     problem = _("The search service answered with status %(status)d.") % {"status": reply.status_code}
     if reply.status_code == 429 or reply.is_server_error:
         raise Hitch(problem)
@@ -104,6 +107,8 @@ def _best_of(hit: _Hit, words: str) -> list[Passage]:
     passages = passages_of(hit.title or "", hit.url, (hit.raw_content or hit.content or "")[:LONGEST_PAGE])
     if len(passages) <= PASSAGES_A_PAGE:
         return passages
+    from candidates.research.index import Index
+
     best = Index(enumerate(each.text for each in passages)).find(words, PASSAGES_A_PAGE)
     return [passages[at] for at in best or [0]]
 

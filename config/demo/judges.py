@@ -11,6 +11,7 @@ from judging.scoring import Scorer
 from pairmark.jobs.models import Run
 from pairmark.llm.framing import prompt
 from pairmark.markdown import render_report
+from pairmark.saving import assign
 from studies.models import Report, Study
 
 # How much each weighs a report's length against its merit, and how much it likes the first.
@@ -64,6 +65,7 @@ def add_judges(study: Study, strength: dict[str, float]) -> None:
 def _add_probes(study: Study) -> list[Probe]:
     """Returns those that are accepted. One of each sort is left for the visitor to screen."""
     run = _run(study, ProbeWriter.kind.name, "sample probes", {"reports": 1})
+    assign(run, state=Run.State.CANCELLED)  # The samples cover only some kinds, and no model can write the rest.
     report = Report.objects.filter(batch__study=study, system="sample-thorough").earliest("pk")
     original = render_report(report.text).for_model()
     for kind, note, old, new in samples.load("probes")["probes"]:

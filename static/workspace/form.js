@@ -84,15 +84,21 @@ function votesOn(key) {
     );
 }
 
-function recap() {
-  const row = (each, at) =>
+function recap(dimensions) {
+  const row = (each) =>
     make(
       "button",
-      { type: "button", className: "recap", onclick: () => goTo(at) },
+      { type: "button", className: "recap", onclick: () => goTo(steps.indexOf(each)) },
       make("span", {}, each.name),
       make("b", {}, say(draft.content.dimensions[each.key] ?? "–")),
     );
-  return make("div", {}, ...steps.map(row));
+  return make("div", {}, ...dimensions.map(row));
+}
+
+/** These get no label unless the adjudicator gives one. */
+function withoutMajority() {
+  const open = steps.filter((each) => assignment.review.without_majority.includes(each.key));
+  return open.length && make("div", {}, make("p", { className: "muted" }, say("withoutMajority")), recap(open));
 }
 
 function drawGuide() {
@@ -105,7 +111,7 @@ function drawGuide() {
     dimension.name,
   );
   const parts = [guideOf(dimension, title), !onOverall() && votesOn(dimension.key)]; // The history has the overall ones.
-  if (onOverall() && steps.length && !ruling) parts.push(recap());
+  if (onOverall() && steps.length) parts.push(ruling ? withoutMajority() : recap(steps));
   let criteria = [];
   if (rubric.kind === "weighted") criteria = tiers(rubric.items);
   else if (!steps.length && rubric.kind !== "none") {

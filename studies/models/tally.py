@@ -99,7 +99,9 @@ class Tally(models.Model):
             models.Index(fields=["study", "turn"], condition=_FREE & Q(turn__isnull=False), name="tally_started"),
             models.Index(fields=["study", "rank"], condition=_FREE & Q(turn__isnull=True), name="tally_fresh"),
             models.Index(fields=["study", "rank"], condition=Q(gold=True), name="tally_gold"),
-            models.Index(fields=["study", "review", "state", "ready", "main", "batch"], name="tally_counts"),
+            models.Index(fields=["study", "review", "state", "ready", "main", "batch", "pair"], name="tally_counts"),
+            models.Index(fields=["study", "reviewed"], condition=Q(reviewed=True), name="tally_reviewed"),
+            models.Index(fields=["study", "state"], condition=Q(pilot_votes__gt=0), name="tally_in_pilot"),
             models.Index(fields=["match_up", "turn"], name="tally_by_match_up"),
         ]
 

@@ -87,6 +87,8 @@ class Status:
         """What keeps it from its work, apart from a pause."""
         if self.model or not (self.missing or self.progress.left):
             return self.plan.obstacle() if self.waiting and self.is_running else ""
+        if self.run.state == Run.State.CANCELLED and not self.other_names:
+            return ""
         names = {"name": self.run.model}
         if self.other_names:
             return _("Model “%(name)s” is no longer configured. If it was renamed, choose its new name.") % names

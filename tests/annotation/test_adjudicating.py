@@ -36,6 +36,16 @@ def test_an_adjudicator_sees_every_vote_on_the_right_report_and_no_system_or_nam
     assert (tally.label, tally.decided_by, Ruling.objects.count()) == ("b", "ruling", 1)
 
 
+def test_an_adjudicator_is_told_on_which_dimensions_the_votes_give_no_majority():
+    study = make_study(preset="logic", rubric="general", min_seconds=0, votes_per_pair=2)
+    for person, report in zip(people(study, 2), "ab", strict=True):
+        shown = person.next()
+        first, *others = shown["form"]["dimensions"]
+        verdicts = {first: side_of(shown, report)} | dict.fromkeys(others, side_of(shown, "a"))
+        person.vote(report, shown, dimensions=verdicts)
+    assert Person(study, "judge", "adjudicator").next(lane="ruling")["review"]["without_majority"] == [first]
+
+
 def test_a_pair_goes_to_one_adjudicator_and_never_to_one_who_voted_on_it():
     study = make_study()
     voted, first, second = people(study, 3, "adjudicator")

@@ -85,3 +85,9 @@ def test_the_deployment_check_is_clean_and_other_hosts_are_refused(site):
 
         # Twice the limit, in case a minute ends in between.
         assert 429 in [guess(f"198.51.100.{number}, 192.0.2.1") for number in range(62)] and guess("192.0.2.2") == 404
+
+
+def test_a_web_process_loads_no_library_that_only_some_work_needs(site):
+    loaded = site.python("import sys, config.wsgi; print(*sys.modules)").split()
+    assert "annotation.voting" in loaded
+    assert not {"cryptography", "httpx2", "numpy", "pyarrow", "rapidfuzz", "tantivy"} & set(loaded)
