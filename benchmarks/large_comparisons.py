@@ -6,6 +6,7 @@ import re
 import tempfile
 import time
 from contextlib import ExitStack
+from datetime import datetime
 from functools import partial
 from statistics import mean, median
 
@@ -71,10 +72,13 @@ def arrivals(site):
 
 
 def notice(site, receiver):
-    """Seconds from the end of an import until the webhook has heard of it."""
-    heard = len(receiver.got)
-    site.import_records("bench", [{"query": "One more?"}])
-    return seconds(lambda: wait_until(lambda: any(b"batch.published" in body for body, _ in receiver.got[heard:])))
+    """Seconds from the publishing of a batch until the webhook has it."""
+    (file := site.folder / "one.jsonl").write_text(json.dumps({"query": "One more?"}))
+    importing = site.start("import", "bench", file)
+    (event,) = wait_until(lambda: [each for each in receiver.bodies() if each["type"] == "batch.published"])
+    delay = time.time() - datetime.fromisoformat(event["timestamp"]).timestamp()
+    importing.wait()
+    return delay
 
 
 def measure(site, receiver, systems, queries, margin, votes):

@@ -51,7 +51,7 @@ def import_files(
         tables, size = _in_turn(study, tree, options), sum(each.size for each in (*tree.tables, *tree.documents))
         with hidden_batch(study, batch_name(sources), size) as batch:
             run = _Import(DraftBatch(study, batch, options.skip_bad, rejects), options, tree, progress)
-            with db.unsynced(log_pages=5000):
+            with db.unsynced():
                 run.read(tables)
                 run.complete(actor)
             if not options.dry_run and run.is_news():

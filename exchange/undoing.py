@@ -70,12 +70,18 @@ class Undoing:
 
     def refuse_if_worked_on(self) -> None:
         """Votes that came in its own files go with it. Anybody's vote or ruling on a pair that would go keeps it."""
-        batch, going = self.batch, self.going
-        votes = Vote.objects.filter(tally__pair__in=going).exclude(batch=batch).exclude(purpose=Purpose.PRACTICE)
-        rulings = Ruling.objects.standing().filter(tally__pair__in=going)
-        if votes.filter(batch=None).exists() or rulings.exists() or going.exclude(gold_author=None).exists():
+        batch = self.batch
+        going = _pairs_with_heirs(batch).filter(heir=None)
+        votes = Vote.objects.filter(tally__pair__batch=batch).exclude(batch=batch).exclude(purpose=Purpose.PRACTICE)
+        rulings = Ruling.objects.standing().filter(tally__pair__batch=batch)
+
+        def any_would_go(work: QuerySet[Any]) -> bool:
+            """Heirs are sought only for the pairs with such work, which are mostly none."""
+            return going.filter(pk__in=work.values("tally__pair")).exists()
+
+        if any_would_go(votes.filter(batch=None)) or any_would_go(rulings) or going.exclude(gold_author=None).exists():
             raise Conflict(_("This batch has votes or rulings, so it cannot be undone. Put it on hold instead."))
-        if votes.exists():
+        if any_would_go(votes):
             raise Conflict(_("A later batch brought votes on this one's pairs. Undo that one first."))
         if batch.reports.filter(origin__isnull=False).exists():
             raise Conflict(

@@ -111,7 +111,7 @@ def snapshot() -> Iterator[None]:
 
 
 @contextmanager
-def unsynced(log_pages: int = LOG_PAGES) -> Iterator[None]:
+def unsynced(log_pages: int = 5 * LOG_PAGES) -> Iterator[None]:
     """Commits do not wait for the disk. For rows that mean nothing until a later, ordinary commit, which syncs them.
 
     More `log_pages` suit work that changes the same pages again and again, but each checkpoint holds up writers longer.

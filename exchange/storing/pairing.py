@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from exchange.models import Mention
@@ -66,8 +66,10 @@ class Pairer:
         batch, reports = self.draft.batch, pairable(self.baselines)
         brought = Q(batch=batch)
         if not self.sample:  # A sample is drawn once for each report.
-            brought |= Q(pk__in=batch.mentions.filter(kind=Mention.Kind.REPORT).values("row"))
-        ours = set(reports.filter(brought, query__in=[query.id for query in queries]).values_list("pk", flat=True))
+            brought |= Exists(batch.mentions.filter(kind=Mention.Kind.REPORT, row=OuterRef("pk")))
+        # Not as a filter, for which SQLite would go through the whole batch at every call.
+        on_these = reports.filter(query__in=[query.id for query in queries]).annotate(is_ours=brought)
+        ours = {pk for pk, is_ours in on_these.values_list("pk", "is_ours") if is_ours}
         pairs = []
         for pool in pools_on(queries, reports):
             if math.comb(len(pool), 2) > MOST_PAIRS_A_QUERY and not self.baselines:

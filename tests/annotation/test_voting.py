@@ -1,6 +1,5 @@
 import json
 from datetime import timedelta
-from itertools import count
 
 import pytest
 from django.db import connection
@@ -12,6 +11,7 @@ from adjudication.models import Vote
 from annotation.models import Assignment
 from annotation.rebuilding import change_protocol, rebuild
 from studies.models import Member
+from tests.support.steps import on_sqlite, steps_for
 from tests.support.studies import Person, import_records, make_study, pair_record, people, side_of
 
 pytestmark = pytest.mark.django_db
@@ -205,22 +205,16 @@ def test_the_cycle_takes_as_many_queries_for_someone_far_ahead_in_a_large_study(
 
 
 @pytest.mark.lengthy
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite counts its steps.")
+@on_sqlite
 @pytest.mark.parametrize("preset", ["quick", "compare"])
 def test_the_database_does_no_more_for_a_cycle_in_a_large_study(preset):
     def steps(slug, pairs):
         study = make_study(pairs, preset, gold=20, slug=slug, seed_rate=0.5, rubric="weighted")
         rubric = {"rubric": [{"title": "Depth", "description": "Goes deep.", "weight": 5}]}
         import_records(study, [rubric | {"query": query} for query in study.queries.values_list("text", flat=True)])
-        person, taken = Person(study, slug), count()
-        shown = person.next()
-        connection.connection.set_progress_handler(lambda: next(taken) < 0, 10)
-        try:
-            for _ in range(8):
-                shown = person.vote("a", shown, next=True)["next"]["assignment"]
-        finally:
-            connection.connection.set_progress_handler(None, 0)
-        return next(taken)
+        person = Person(study, slug)
+        person.next()
+        return steps_for(lambda: [person.vote("a", next=True) for _ in range(8)]).total()
 
     assert steps("small", 60) * 1.5 > steps("large", 400)
 

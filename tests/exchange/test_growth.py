@@ -1,0 +1,50 @@
+"""Bulk work goes a few rows at a time. A query that reads a whole batch each time makes it quadratic."""
+
+from functools import partial
+
+import pytest
+
+from annotation.rebuilding import rebuild
+from exchange.exporting import export
+from exchange.undoing import undo_batch
+from tests.support.steps import on_sqlite, steps_for
+from tests.support.studies import import_records, make_study, pair_record
+
+pytestmark = [pytest.mark.django_db, pytest.mark.lengthy, on_sqlite]
+
+
+def bulk_steps(slug, size):
+    study = make_study(0, "compare", slug=slug, rubric="general")
+
+    def add(*systems):
+        reports = [
+            {"query": f"Why {at}?", "topic": "why", "system": each, "report": f"{each} on {at}."}
+            for each in systems
+            for at in range(size)
+        ]
+        import_records(study, reports)
+
+    def add_pairs(voter):
+        import_records(study, [pair_record(at, votes=[{"annotator": voter, "choice": "a"}]) for at in range(size)])
+
+    def undo():
+        undo_batch(study.batches.latest("pk"), None)
+
+    work = {
+        "two systems": partial(add, "x", "y"),
+        "a third": partial(add, "z"),
+        "the third again": partial(add, "z", "w"),
+        "undoing reports": undo,
+        "pairs with votes": partial(add_pairs, "first"),
+        "more votes": partial(add_pairs, "second"),
+        "a recount": partial(rebuild, study),
+        "an export": lambda: [list(export(study, name)) for name in ("pairs", "votes")],
+        "undoing votes": undo,
+    }
+    return {(name, sql): steps for name, each in work.items() for sql, steps in steps_for(each).items()}
+
+
+def test_four_times_the_rows_take_no_statement_sixteen_times_the_steps(monkeypatch):
+    monkeypatch.setattr("exchange.importing.CHUNK_RECORDS", 50)
+    large, small = bulk_steps("large", 400), bulk_steps("small", 100)
+    assert [each for each, steps in small.items() if large.get(each, 0) > 8 * steps + 100] == []
