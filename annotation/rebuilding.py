@@ -104,13 +104,13 @@ def _deal_arms(study: Study) -> None:
     touched = Exists(Assignment.objects.filter(pair=OuterRef("pair"))) | Exists(
         Vote.objects.filter(tally__pair=OuterRef("pair"))
     )
-    untouched = study.tallies.filter(main=True, reviewed=False).exclude(touched)
+    untouched = Tally.objects.filter(main=True, reviewed=False).exclude(touched)
     if not study.protocol.arms:
         untouched = untouched.exclude(arm="")
-    for chunk in in_chunks(untouched, 200):
+    for chunk in in_chunks(untouched.filter(study=study), 200):
         with study.writing():
             study.refresh_rules()
-            for tally in untouched.filter(pk__in=chunk):
+            for tally in untouched.filter(pk__in=chunk):  # By id alone, or SQLite goes through the study each time.
                 main, *others = arms_of(study, study.protocol, tally.query_key)
                 Tally.objects.filter(pair=tally.pair_id, main=False).delete()
                 assign(tally, arm=main, ready=False)

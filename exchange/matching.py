@@ -43,7 +43,8 @@ def opponents_of(study: Study, system: str) -> list[Opponent]:
 
 def match_ups_in(batch: Batch) -> list[ComingMatchUp]:
     study = batch.study
-    sizes = {each: count_queries(study, each) for each in match_ups_of(study).filter(tallies__batch=batch).distinct()}
+    theirs = match_ups_of(study).filter(pk__in=batch.tallies.values("match_up"))
+    sizes = {each: count_queries(study, each) for each in theirs}
     return [
         ComingMatchUp(systems=list(each.systems), queries=queries, cost=cost_of(study, queries))
         for each, queries in sizes.items()

@@ -4,8 +4,10 @@ from functools import partial
 
 import pytest
 
-from annotation.rebuilding import rebuild
+from annotation.rebuilding import change_protocol, rebuild
+from config.operations.removal import deletion_job, request_deletion
 from exchange.exporting import export
+from exchange.renaming import rename_system
 from exchange.undoing import undo_batch
 from tests.support.steps import on_sqlite, steps_for
 from tests.support.studies import import_records, make_study, pair_record
@@ -40,6 +42,9 @@ def bulk_steps(slug, size):
         "a recount": partial(rebuild, study),
         "an export": lambda: [list(export(study, name)) for name in ("pairs", "votes")],
         "undoing votes": undo,
+        "a renaming": partial(rename_system, study, None, "x", "renamed"),
+        "new arms": partial(change_protocol, study, None, {"stopping": "full", "arms": ["none", "general"]}),
+        "a deletion": lambda: deletion_job(request_deletion(study, slug)),
     }
     return {(name, sql): steps for name, each in work.items() for sql, steps in steps_for(each).items()}
 
