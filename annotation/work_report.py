@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Annotated, Any, NamedTuple, Self
 
 from django.db.models import Count, DateField, Min, Q, QuerySet, Sum, Value
@@ -26,6 +26,25 @@ LONGEST_UNMEASURED = 3600.0
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(9000, 1, 1))]
 
 
+def start_of(day: date, zone: tzinfo) -> datetime:
+    return datetime.combine(day, time(), zone)
+
+
+@dataclass(frozen=True)
+class Span:
+    """Between two moments, which unlike days are the same for every reader."""
+
+    start: datetime | None = None
+    end: datetime | None = None
+
+    def holds(self, column: str) -> Q:
+        after = Q(**{f"{column}__gte": self.start}) if self.start else Q()
+        return after & (Q(**{f"{column}__lt": self.end}) if self.end else Q())
+
+
+ALWAYS = Span()
+
+
 class Period(Strict):
     since: Day | None = None
     until: Day | None = Field(None, description="The last day that counts.")
@@ -36,18 +55,11 @@ class Period(Strict):
             raise ValueError(_("The period ends before it begins."))
         return self
 
-    def within(self, since: date | None, until: date | None) -> Period | None:
-        """The days that it shares with another period, if any."""
-        first = max(filter(None, (since, self.since)), default=None)
-        last = min(filter(None, (until, self.until)), default=None)
-        return None if first and last and first > last else Period(since=first, until=last)
-
     def holds(self, column: str) -> Q:
-        def start_of(day: date) -> datetime:
-            return datetime.combine(day, time(), timezone.get_current_timezone())
-
-        after = Q(**{f"{column}__gte": start_of(self.since)}) if self.since else Q()
-        return after & (Q(**{f"{column}__lt": start_of(self.until + timedelta(days=1))}) if self.until else Q())
+        zone = timezone.get_current_timezone()
+        start = start_of(self.since, zone) if self.since else None
+        end = start_of(self.until + timedelta(days=1), zone) if self.until else None
+        return Span(start, end).holds(column)
 
 
 @dataclass(frozen=True)
@@ -79,11 +91,11 @@ class Done(NamedTuple):
     work: Work
 
 
-def work_done(members: QuerySet[Member], period: Period, by_day: bool = False) -> Iterator[Done]:
+def work_done(members: QuerySet[Member], period: Period, span: Span = ALWAYS, by_day: bool = False) -> Iterator[Done]:
     """Every vote is work, whether or not it counts. Seeds are not set apart: annotators download this too."""
 
     def totals(rows: QuerySet, when: str, kind: str, **counts: Count) -> QuerySet[Any, dict[str, Any]]:
-        rows = rows.filter(period.holds(when), member__in=members)
+        rows = rows.filter(period.holds(when), span.holds(when), member__in=members)
         day = local_day(when, began) if began else Value(None, DateField())
         active = Sum(Coalesce("active_seconds", Least("seconds", Value(LONGEST_UNMEASURED))), default=0.0)
         theirs = rows.values("member", kind, day=day)
@@ -100,10 +112,12 @@ def work_done(members: QuerySet[Member], period: Period, by_day: bool = False) -
         yield Done(row["member"], Task(row["task"]), row["day"], work)
 
 
-def work_by_task(members: QuerySet[Member], period: Period) -> defaultdict[int, defaultdict[Task, Work]]:
+def work_by_task(
+    members: QuerySet[Member], period: Period, span: Span = ALWAYS
+) -> defaultdict[int, defaultdict[Task, Work]]:
     """By member."""
     totals: defaultdict[int, defaultdict[Task, Work]] = defaultdict(lambda: defaultdict(Work))
-    for each in work_done(members, period):
+    for each in work_done(members, period, span):
         totals[each.member][each.task] += each.work
     return totals
 

@@ -53,6 +53,7 @@ def stage_counts(study: Study, batch: int | None) -> Stages:
     counts = (
         Which(batch=batch).queries(study).aggregate(queries=Count("pk"), queries_screened=Count("screening"), **shown)
     )
+    # These start from the few generated reports. From the study, SQLite would go through all of its pairs.
     generated = Report.objects.filter(within, batch__study=study, batch__published=True, origin__isnull=False)
     theirs = Pair.objects.filter(query__in=generated.values("query"))
     tallies = Tally.objects.filter(pair__in=theirs, batch__published=True, main=True, withdrawn=False)
@@ -65,6 +66,7 @@ def with_reports(study: Study, queries: Iterable[Query], text: bool = False) -> 
     original_of = {
         pk: query.pk for query, screening in listed for pk in (query.pk, screening and screening.rewrite_id) if pk
     }
+    # By query alone, for the same reason as above.
     found = Report.objects.filter(eligibility.CANDIDATE, query__in=original_of, batch__published=True)
     found = found.select_related("screening").order_by("system")
     reports: defaultdict[int, list[Report]] = defaultdict(list)

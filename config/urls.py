@@ -53,6 +53,7 @@ study_pages = [
     path("recruit/entry/", recruiting.save_terms, name="save-terms"),
     path("team/<slug:public_id>/more-tries/", recruiting.allow_more_tries, name="more-tries"),
     path("pay/", paying.pay_page, name="pay"),
+    path("pay/drop-rates/", paying.drop_rates, name="drop-rates"),
     path("pay/table.csv", paying.pay_table, name="pay-table"),
     path("pay/bonuses.txt", paying.bonuses, name="bonuses"),
     path("threads/<slug:public_id>/", threads.thread, name="thread"),

@@ -18,7 +18,7 @@ from pairmark.saving import assign
 from pairmark.web import absolute
 from pairmark.wire.studies import Wanted
 from people.entry import copy_entry
-from people.pay import copy_rates
+from people.rates import copy_rates
 from rubrics.models import Rubric
 from studies import attachments, creation, membership, pool, prompts
 from studies.guidelines import edit_guidelines

@@ -62,7 +62,7 @@ class Undoing:
 
     @property
     def going(self) -> QuerySet[Pair]:
-        return Pair.objects.filter(pk__in=_pairs_with_heirs(self.batch).filter(heir=None).values("pk"))
+        return _pairs_with_heirs(self.batch).filter(heir=None)
 
     @property
     def assignments(self) -> QuerySet[Assignment]:
@@ -70,8 +70,7 @@ class Undoing:
 
     def refuse_if_worked_on(self) -> None:
         """Votes that came in its own files go with it. Anybody's vote or ruling on a pair that would go keeps it."""
-        batch = self.batch
-        going = _pairs_with_heirs(batch).filter(heir=None)
+        batch, going = self.batch, self.going
         votes = Vote.objects.filter(tally__pair__batch=batch).exclude(batch=batch).exclude(purpose=Purpose.PRACTICE)
         rulings = Ruling.objects.standing().filter(tally__pair__batch=batch)
 

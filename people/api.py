@@ -8,14 +8,15 @@ from django.urls import reverse
 from pydantic import Field
 
 from annotation.team_table import people_of
-from annotation.work_report import Period
+from annotation.work_report import Day, Period
 from pairmark.spreadsheets import csv_download
+from pairmark.strict import Strict
 from pairmark.web import absolute
 from pairmark.wire.base import Out
-from people import entry, pay, recruiting
+from people import entry, pay, rates, recruiting
 from people.entry import Terms
 from people.erasing import erase_as_owner
-from people.pay import RateCard
+from people.rates import RateCard
 from people.recruiting import LinkSettings
 from people.views.paying import Asked, bonus_list
 from studies.access import OWNERS
@@ -76,10 +77,30 @@ def set_terms(member: Member, given: Terms) -> None:
     entry.set_terms(member.study, member, given)
 
 
+class RatesOut(Out):
+    rates: list[RateCard] = Field(description="The earliest first. Those also cover the work before them.")
+
+
+class WhichRates(Strict):
+    since: Day
+
+
+@call("get")
+def get_rates(member: Member) -> RatesOut:
+    """List the rates"""
+    return RatesOut(rates=rates.cards_of(member.study))
+
+
 @call("put", RateCard, when_archived=True)
 def set_rates(member: Member, given: RateCard) -> None:
-    """Set the rates from a day on. A study's first rates also cover earlier work"""
-    pay.set_rates(member.study, member, given)
+    """Set the rates from a day on, in place of any that begin on that day"""
+    rates.set_rates(member.study, member, given)
+
+
+@call("delete", WhichRates, when_archived=True)
+def remove_rates(member: Member, given: WhichRates) -> None:
+    """Remove the rates that begin on a day"""
+    rates.remove_rates(member.study, member, given.since)
 
 
 def _earnings(each: pay.Earnings) -> EarningsOut:

@@ -96,7 +96,7 @@ class StepForm(forms.Form):
         }
 
 
-class RatesForm(EditForm):
+class RatesForm(forms.Form):
     unit = forms.ChoiceField(label=_("Pay"), choices=Rates.Unit.choices)
     currency = TextField(
         label=_("Currency"), required=False, max_length=8, widget=forms.TextInput({"placeholder": "USD"})
@@ -108,5 +108,5 @@ class RatesForm(EditForm):
     since = forms.DateField(
         label=_("From"),
         widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
-        help_text=_("Earlier work keeps its rates. To correct those, choose the day on which they began."),
+        help_text=_("Earlier work keeps its rates. These replace only any that begin on the same day."),
     )

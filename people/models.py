@@ -70,6 +70,7 @@ class Rates(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="rates", db_index=False)
     since = models.DateField(default=timezone.localdate, help_text="A study's first rates also cover what came before.")
+    time_zone = models.CharField(max_length=64, default="UTC", help_text="In which that day begins.")
     unit = models.CharField(max_length=5, choices=Unit, default=Unit.PIECE)
     currency = models.CharField(max_length=8, blank=True)
     amounts = JSONField(default=dict, help_text="Decimal numbers, as text.")

@@ -3,85 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import timedelta
 from decimal import ROUND_HALF_UP, Decimal
-from typing import Annotated, Literal, NamedTuple
+from typing import NamedTuple
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
-from pydantic import BaseModel, ConfigDict, Field
 
 from annotation.models import Task
 from annotation.team_table import people_of
-from annotation.work_report import Day, Period, Work, work_by_task
+from annotation.work_report import ALWAYS, Period, Work, work_by_task
 from pairmark.errors import UserError
-from pairmark.text import Text
-from people.models import Participant, Rates
-from studies.events import Code, record
+from people.models import Participant
+from people.rates import RateCard, spans_of
 from studies.models import Member, Study
 
-Amount = Annotated[Decimal, Field(ge=0, le=10**6, decimal_places=4)]
-
-
-class RateCard(BaseModel):
-    """An amount that is left out is that of `votes`."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    unit: Literal["piece", "hour"] = "piece"
-    currency: Text = Field("", max_length=8)
-    votes: Amount
-    calibration: Amount | None = None
-    rulings: Amount | None = None
-    gold: Amount | None = None
-    since: Day = Field(
-        default_factory=timezone.localdate,
-        description="Work before this day keeps its rates, if it had any. Default: today.",
-    )
-
-    @property
-    def unit_name(self) -> str:
-        return str(Rates.Unit(self.unit).label)
-
-    def pay_for(self, task: Task, work: Work) -> Decimal:
-        rate = self.votes if (own := getattr(self, task.value)) is None else own
-        return rate * (work.done if self.unit == Rates.Unit.PIECE else Decimal(f"{work.active_seconds:.3f}") / 3600)
-
-
-_UNPAID = RateCard(votes=Decimal(0))
-
-
-def rates_of(study: Study) -> list[RateCard]:
-    """The earliest first."""
-    return [
-        RateCard(since=each.since, unit=each.unit, currency=each.currency, **each.amounts)
-        for each in study.rates.order_by("since")
-    ]
-
-
-def set_rates(study: Study, actor: Member | None, card: RateCard) -> None:
-    """They replace any that begin on the same day or later."""
-    amounts = card.model_dump(mode="json", include=set(Task.values), exclude_none=True)
-    currency = card.currency.strip().upper()
-    with study.writing():
-        study.rates.filter(since__gte=card.since).delete()
-        study.rates.create(since=card.since, unit=card.unit, currency=currency, amounts=amounts)
-        detail = ", ".join(f"{task}: {amount}" for task, amount in amounts.items())
-        record(study, actor, Code.RATES_CHANGED, f"{card.since}, {detail} {currency} / {card.unit}")
-
-
-def copy_rates(source: Study, study: Study, actor: Member | None) -> None:
-    if cards := rates_of(source):
-        set_rates(study, actor, cards[-1].model_copy(update={"since": timezone.localdate()}))
-
-
-def _rates_during(period: Period, cards: list[RateCard]) -> Iterator[tuple[Period, RateCard]]:
-    """Each card, with the part of the period that it prices."""
-    starts = [None, *(card.since for card in cards[1:])]
-    ends = [*(card.since - timedelta(days=1) for card in cards[1:]), None]
-    for card, since, until in zip(cards, starts, ends, strict=False):
-        if part := period.within(since, until):
-            yield part, card
+_UNPAID = [(ALWAYS, RateCard(votes=Decimal(0)))]
 
 
 def _in_cents(amount: Decimal) -> Decimal:
@@ -143,10 +78,10 @@ def payroll(studies: Iterable[Study], period: Period) -> Payroll:
     earnings: dict[tuple[str, str, str], Earnings] = {}
     without_rates = []
     for study in dict.fromkeys(studies):
-        cards, people = rates_of(study), people_of(study)
-        for part, card in _rates_during(period, cards or [_UNPAID]):
-            work = work_by_task(people, part)
-            if work and not cards:
+        spans, people = spans_of(study), people_of(study)
+        for span, card in spans or _UNPAID:
+            work = work_by_task(people, period, span)
+            if work and not spans:
                 without_rates.append(study)
             for person in (each for each in people.select_related("user") if each.pk in work):
                 who = (person.vendor_id, "" if person.vendor_id else person.name, card.currency)
@@ -180,7 +115,8 @@ def bonus_rows(studies: Iterable[Study], period: Period, reward: Decimal) -> lis
             is_unrewarded = each.person.withdrew or outcomes[each.person.pk] == Participant.Outcome.SCREENED_OUT
             if (bonus := each.total - (0 if is_unrewarded else reward)) > 0:
                 owed[each.person.vendor_id] += _in_cents(bonus)
-            currencies.add(each.currency)
+            if each.total:
+                currencies.add(each.currency)
     if len(currencies) > 1:
         raise UserError(
             _("A bonus list has one currency, and this work has several. Take one study or period at a time.")

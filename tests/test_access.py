@@ -40,7 +40,7 @@ OPEN_TO = [
     (OWNER, "recruiting save-link replace-link save-terms pay pay-table bonuses thread member-reasons erase-member"),
     (OWNER, "pause-many reinstate-many remove-many quota-many links-many copy-study api-copies api-replies"),
     (OWNER, "api-member-votes api-member-erasure api-open-link api-entry api-rates api-pay api-bonuses"),
-    (OWNER, "api-upload api-batch-undoing api-orders api-pace api-outcome api-pay-table"),
+    (OWNER, "api-upload api-batch-undoing api-orders api-pace api-outcome api-pay-table drop-rates"),
     (READERS, "api-stats-text api-methods"),
     (OWNER, "sources add-documents remove-documents find-passages new-query-maker candidate-trace api-documents"),
     (OWNER, "api-add-documents api-passages api-query-makers api-candidate-trace api-trained-models"),

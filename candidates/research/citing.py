@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from candidates.research.passages import Passage
 from pairmark.markdown.changes import Changes
+from pairmark.markdown.formulas import FormulaShelf
 from pairmark.markdown.links import URL
 from pairmark.markdown.references import lift_references
-from pairmark.markdown.shelf import formula_shelf
 
 _ITEM = r"\^?S?\d{1,4}(?: ?[-–] ?S?\d{1,4})?"
 _CITATION = re.compile(
@@ -50,7 +50,7 @@ def _numbers(marks: str, letter: str) -> list[int]:
 
 def _without_its_list(report: str) -> str:
     """A list of sources is recognised by its plain numbers, so a mark that opens a line is given one for the while."""
-    body, _listed = lift_references(_OPENS_A_LINE.sub(r"\1[\2]\0", report), Changes(), formula_shelf())
+    body, _listed = lift_references(_OPENS_A_LINE.sub(r"\1[\2]\0", report), Changes(), FormulaShelf())
     return re.sub(r"\[(\d+)\]\0", r"[S\1]", body)
 
 

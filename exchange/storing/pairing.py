@@ -66,7 +66,7 @@ class Pairer:
         batch, reports = self.draft.batch, pairable(self.baselines)
         brought = Q(batch=batch)
         if not self.sample:  # A sample is drawn once for each report.
-            brought |= Exists(batch.mentions.filter(kind=Mention.Kind.REPORT, row=OuterRef("pk")))
+            brought |= Q(Exists(batch.mentions.filter(kind=Mention.Kind.REPORT, row=OuterRef("pk"))))
         # Not as a filter, for which SQLite would go through the whole batch at every call.
         on_these = reports.filter(query__in=[query.id for query in queries]).annotate(is_ours=brought)
         ours = {pk for pk, is_ours in on_these.values_list("pk", "is_ours") if is_ours}

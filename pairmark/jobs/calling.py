@@ -48,6 +48,7 @@ class _Entry(Meter):
             return Completion(had.text, had.usage, Ending(had.state), Sources(**had.sources or {}))
         about = {"scope": self.job.scope, "job": self.job.public_id, "step": self.step, "model": model.name}
         call = Call(state=Call.SENT, request_hash=asked, **about, **asdict(request.most))
+        call.billed = asdict(model.bill(request.most))
         with ending.put_off():
             while not self._enter(call):
                 self.wait(0.2, "")  # Close to a limit, fewer calls run at once.
@@ -61,7 +62,7 @@ class _Entry(Meter):
             except UserError:
                 ledger.strike(call)
                 raise
-            ledger.settle(call, completion)
+            ledger.settle(call, completion, model.bill(completion.usage))
         return completion
 
     def _enter(self, call: Call) -> bool:

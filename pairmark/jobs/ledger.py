@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from pairmark import db
 from pairmark.jobs.models import Job, Run
 from pairmark.jobs.queue import LOCK
-from pairmark.llm import catalog
 from pairmark.llm.messages import Completion
 from pairmark.llm.models import Account, Call
 from pairmark.llm.usage import Bill, Usage
@@ -20,35 +19,34 @@ def in_flight() -> QuerySet[Call]:
     return Call.objects.filter(state=Call.SENT)
 
 
-def _recount(call: Call, usage: Usage) -> None:
-    """Have the totals count `usage` for this call. They leave out a call while it is in flight."""
-    before = Call.objects.filter(pk=call.pk).exclude(state=Call.SENT).defer("text").first() or Call()
-    model = catalog.usable().get(call.model)
-    bill = Bill(usage, model.cost(usage)) if model and model.priced else Bill()
-    more, more_billed = usage - before.usage, bill - before.bill
+def _recount(call: Call, usage: Usage, bill: Bill) -> None:
+    """Have the totals count this for the call. They leave out a call while it is in flight."""
+    stored = Call.objects.filter(pk=call.pk).defer("text").first()
+    counted = stored if stored and stored.state != Call.SENT else Call()
+    more, more_billed = usage - counted.usage, bill - counted.bill
     if more == Usage():
         return
-    assign(call, billed=asdict(bill))
-    account = Account.objects.get_or_create(scope=call.scope, model=call.model)[0]
+    name = (stored or call).model  # Its run may have moved to another name meanwhile.
+    account = Account.objects.get_or_create(scope=call.scope, model=name)[0]
     assign(account, **asdict(account.usage + more), billed=asdict(account.bill + more_billed))
     for run in Run.objects.filter(pk=call.run_id or 0):
-        tokens = run.tokens | {call.model: astuple(run.usage.get(call.model, Usage()) + more)}
-        assign(run, tokens=tokens, billed=run.billed | {call.model: asdict(run.bill_for(call.model) + more_billed)})
+        tokens = run.tokens | {name: astuple(run.usage.get(name, Usage()) + more)}
+        assign(run, tokens=tokens, billed=run.billed | {name: asdict(run.bill_for(name) + more_billed)})
 
 
-def settle(call: Call, completion: Completion) -> None:
+def settle(call: Call, completion: Completion, bill: Bill) -> None:
     """Also for a reply that comes after its call was written off."""
     with db.writing(LOCK):
-        _recount(call, completion.usage)
+        _recount(call, completion.usage, bill)
         reply = {"text": storable(completion.text), "sources": completion.sources.stored}
-        assign(call, state=completion.ending.value, **reply, **asdict(completion.usage))
+        assign(call, state=completion.ending.value, **reply, **asdict(completion.usage), billed=asdict(bill))
         Run.objects.filter(pk=call.run_id or 0, state=Run.State.RUNNING).exclude(message="").update(message="")
 
 
 def strike(call: Call) -> None:
     """For one that the server never got, or answered with an error."""
     with db.writing(LOCK):
-        _recount(call, Usage())
+        _recount(call, Usage(), Bill())
         Call.objects.filter(pk=call.pk).delete()
 
 
@@ -57,7 +55,7 @@ def write_off(calls: Iterable[Call]) -> None:
     for call in calls:
         with db.writing(LOCK):
             if in_flight().filter(pk=call.pk).exists():
-                _recount(call, call.usage)
+                _recount(call, call.usage, call.bill)
                 assign(call, state=Call.LOST)
 
 

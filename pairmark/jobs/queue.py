@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from pairmark import db, ids, rows
 from pairmark.jobs.models import Job, Run, Worker
 from pairmark.llm import catalog
-from pairmark.llm.models import Account
+from pairmark.llm.models import Account, Call
 from pairmark.saving import assign
 
 LOCK = "jobs"
@@ -115,6 +115,7 @@ def move_run(run: Run, model: str) -> None:
             cap = {"cap": old.cap, "cap_in_money": old.cap_in_money} if new.cap is None else {}
             assign(new, **asdict(new.usage + old.usage), billed=asdict(new.bill + old.bill), **cap)
             old.delete()
+        run.calls.filter(model=run.model, state__in=[Call.SENT, Call.LOST]).update(model=model)  # Replies may yet come.
         assign(run, model=model, tokens=tokens, billed=billed, message="")
         run.jobs.filter(state__in=WAITING).update(channel=MODEL_CHANNEL + model)
 

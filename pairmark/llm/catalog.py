@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pairmark.errors import StopRun, describe
 from pairmark.llm import added
-from pairmark.llm.usage import Usage
+from pairmark.llm.usage import Bill, Usage
 from pairmark.llm.vendors import Provider, vendor_at
 from pairmark.translation import gettext as _
 
@@ -72,6 +72,9 @@ class Model(Server):
         fresh = usage.tokens_in - usage.cache_read + (CACHE_WRITE_FEE - 1) * usage.cache_written
         cached_price = self.input_price if self.cached_input_price is None else self.cached_input_price
         return (fresh * self.input_price + usage.cache_read * cached_price + usage.tokens_out * self.output_price) / 1e6
+
+    def bill(self, usage: Usage) -> Bill:
+        return Bill(usage, self.cost(usage)) if self.priced else Bill()
 
 
 def _model(name: str, values: object, source: str) -> Model:

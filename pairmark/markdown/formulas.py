@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import nh3
 
+from pairmark.markdown.links import URL
 from pairmark.markdown.shelf import Shelf
 from pairmark.text import HAN
 
@@ -22,7 +23,7 @@ _LATEX = re.compile(r"\\[A-Za-z]{2,}|[\^_][{\w\\*+-]")
 _EXPRESSION = re.compile(r"[A-Za-zα-ωΑ-Ω\d\s.,;:'′!|()\[\]{}=<>≤≥≈+\-−*/×·%\\]+")
 _PROSE = re.compile(rf"(?<![\\A-Za-z])[A-Za-z]{{3,}}\s+[A-Za-z]{{3,}}|[{HAN}，。；]|https?:|\*\*")
 _PRICE = re.compile(r"\d.*\s(?:\||[A-Za-z]{2,}\s)")
-_IN_ADDRESS = re.compile(r"https?://[!-(*-~]*\Z")
+_IN_ADDRESS = re.compile(rf"{URL}(?:[(\[][^\s()]*)?\Z")
 _MACRO = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|let|DeclareMathOperator)\b")
 _TEXT = re.compile(r"(?<=<mtext>).*?(?=</mtext>)")  # The converter does not escape it.
 _GROUP = re.compile(r"\{[^{}]*\}")
@@ -37,17 +38,28 @@ MOST_LATEX = 60_000
 MOST_CANDIDATES = 20_000
 
 
-def shelve_formulas(text: str, shelf: Shelf) -> str:
+class FormulaShelf(Shelf):
+    """One for a whole report, so that its limits hold however many texts the report is split into."""
+
+    def __init__(self) -> None:
+        super().__init__("\ue002", "\ue003")
+        self.latex = self.candidates = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self.latex > MOST_LATEX or len(self.pieces) >= MOST_FORMULAS or self.candidates >= MOST_CANDIDATES
+
+
+def shelve_formulas(text: str, shelf: FormulaShelf) -> str:
     if "$" not in text and "\\" not in text:
         return text
-    parts, done, at, room = [], 0, 0, MOST_LATEX
-    for _candidate in range(MOST_CANDIDATES):
-        if room < 0 or len(shelf.pieces) >= MOST_FORMULAS or not (match := _FORMULA.search(text, at)):
-            break
+    parts, done, at = [], 0, 0
+    while not shelf.is_full and (match := _FORMULA.search(text, at)):
+        shelf.candidates += 1
         kind = match.lastgroup or ""
         latex = match[kind].replace("&lt;", "<")
         if _is_formula(kind, latex) and not _IN_ADDRESS.search(text, max(0, match.start() - 300), match.start()):
-            room -= len(latex)
+            shelf.latex += len(latex)
             latex = rf"\begin{{align*}}{latex}\end{{align*}}" if match["name"] in ("align", "gather") else latex
             parts += [text[done : match.start()], shelf.put(_mathml(latex, kind not in ("inline", "dollars")))]
             done = at = match.end()

@@ -5,9 +5,8 @@ import re
 from dataclasses import dataclass, field
 
 from pairmark.markdown.changes import Change, Changes
-from pairmark.markdown.formulas import shelve_formulas
+from pairmark.markdown.formulas import FormulaShelf, shelve_formulas
 from pairmark.markdown.links import URL, site_of
-from pairmark.markdown.shelf import Shelf
 
 _PLAINLY_ELSEWHERE = (
     r"références(?: bibliographiques)?|bibliographie|sources citées|refer[eê]ncias(?: bibliográficas)?|bibliograf[ií]a"
@@ -92,11 +91,11 @@ class Sources:
             return listed
         return self.by_url.get(url) or self.add(label, title, url)
 
-    def as_html(self, maths: Shelf) -> str:
+    def as_html(self, maths: FormulaShelf) -> str:
         return f'<ol class="sources">{"".join(_item(self.by_number[n], maths) for n in sorted(self.by_number))}</ol>'
 
 
-def _item(source: Source, maths: Shelf) -> str:
+def _item(source: Source, maths: FormulaShelf) -> str:
     link = ""
     if source.url:
         site = html.escape(site_of(source.url))
@@ -123,7 +122,7 @@ def _title_and_url(entry: str) -> tuple[str, str]:
     return title[1:-1] if title.count('"') == 2 and title[0] == title[-1] == '"' else title, url.replace("&amp;", "&")
 
 
-def _lift_definitions(text: str, maths: Shelf) -> tuple[str, list[tuple[str, str]]]:
+def _lift_definitions(text: str, maths: FormulaShelf) -> tuple[str, list[tuple[str, str]]]:
     """Footnotes, and the numbered addresses of links written as `[words][1]`."""
     entries: list[tuple[str, str]] = []
     urls: dict[str, str] = {}
@@ -137,12 +136,10 @@ def _lift_definitions(text: str, maths: Shelf) -> tuple[str, list[tuple[str, str
     text = _DEFINITION.sub(lift, text)
     if urls:
         text = _BY_NUMBER.sub(lambda link: f"[{link[1]}]({urls[link[2]]})" if link[2] in urls else link[0], text, 5000)
-    # Together, so that they share one limit on formulas. Neither an entry nor a formula holds an empty line.
-    shelved = shelve_formulas("\n\n".join(entry for _label, entry in entries), maths).split("\n\n")
-    return text, [(label, entry) for (label, _written), entry in zip(entries, shelved, strict=False)]
+    return text, [(label, shelve_formulas(entry, maths)) for label, entry in entries]
 
 
-def lift_references(text: str, changes: Changes, maths: Shelf) -> tuple[str, Sources]:
+def lift_references(text: str, changes: Changes, maths: FormulaShelf) -> tuple[str, Sources]:
     text, defined = _lift_definitions(text, maths) if "]:" in text else (text, [])
     head, *sections = _HEADING.split(f"\n{text}\n")
     kept, lists = [head], [defined]

@@ -155,7 +155,7 @@ def _name_placed(sources: references.Sources, cited: tuple[marks.Cited, ...]) ->
 
 @lru_cache(maxsize=64)
 def render_report(text: str, masks: Masks = Masks(), beside: Beside = Beside()) -> Rendered:  # noqa: B008
-    changes, code, maths = Changes(), shelf.code_shelf(), shelf.formula_shelf()
+    changes, code, maths = Changes(), shelf.code_shelf(), formulas.FormulaShelf()
     text = _blinded(marks.cite_in_place(text, beside.cited), masks, code, changes)
     text, sources = references.lift_references(text, changes, maths)
     for listed in sources.by_number.values() if code.pieces else ():
@@ -174,7 +174,7 @@ def render_report(text: str, masks: Masks = Masks(), beside: Beside = Beside()) 
 
 def render_prose(text: str) -> str:
     """Guidelines, queries and passages: sanitised, with their links, and not blinded."""
-    code, maths = shelf.code_shelf(), shelf.formula_shelf()
+    code, maths = shelf.code_shelf(), formulas.FormulaShelf()
     text = source.tame_html(source.shelve_code(shelf.without_tokens(text.replace("\r\n", "\n")), code))
     markup = _to_html(code.restore(source.repair(formulas.shelve_formulas(text, maths))))
     markup = markup.replace("<a href=", '<a target="_blank" rel="noopener noreferrer" href=')

@@ -28,10 +28,6 @@ def code_shelf() -> Shelf:
     return Shelf("\ue000", "\ue001")
 
 
-def formula_shelf() -> Shelf:
-    return Shelf("\ue002", "\ue003")
-
-
 def without_tokens(text: str) -> str:
     """A report must not be able to forge a token, as it stands or as a character reference."""
     return _FORGED.sub("\ufffd", text) if any(sign in text for sign in ("&#", *"\ue000\ue001\ue002\ue003")) else text

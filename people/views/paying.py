@@ -1,5 +1,6 @@
 from decimal import Decimal
 from typing import Literal
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -7,16 +8,18 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from annotation.models import Task
-from annotation.work_report import Period
+from annotation.work_report import Day, Period
 from pairmark.errors import UserError, parsed, parsed_form
-from pairmark.forms import query_of
+from pairmark.forms import posted, query_of
 from pairmark.spreadsheets import csv_download, write_csv
+from pairmark.text import Text
 from people.forms import RatesForm
-from people.pay import Amount, Payroll, RateCard, bonus_rows, pay_rows, payroll, rates_of, set_rates
-from studies.access import OWNERS, page_for
+from people.pay import Payroll, bonus_rows, pay_rows, payroll
+from people.rates import Amount, RateCard, card_on, cards_of, remove_rates, set_rates, stamp_of
+from studies.access import OWNERS, action_for, page_for
 from studies.models import Member, Study
 from studies.pool import studies_owned_by
 from studies.tokens import refuse_if_for_one_study
@@ -36,33 +39,55 @@ class Asked(Period):
         return payroll(self.studies_for(owner), self)
 
 
+class Change(BaseModel):
+    """Which rates a link or a button is about."""
+
+    since: Day = Field(default_factory=timezone.localdate)
+    seen: Text = ""
+
+
+def _rates_form(request: HttpRequest, study: Study) -> RatesForm:
+    day = parsed_form(Change, {"since": request.GET.get("rates", "")}).since
+    card = card_on(study, day)
+    return RatesForm(request.POST or None, initial=card.model_dump() if card else {"since": day})
+
+
 @page_for(OWNERS, when_archived=True)
 def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
     """Rates can be set after a study has ended, since that is when many are paid."""
+    study = member.study
     try:
-        asked, cards = parsed_form(Asked, query_of(request)), rates_of(member.study)
+        asked, form = parsed_form(Asked, query_of(request, without=["rates"])), _rates_form(request, study)
     except UserError as error:
         messages.error(request, str(error))
         return redirect(request.path)
-    stored = (
-        cards[-1].model_dump() if cards else dict.fromkeys(RateCard.model_fields) | {"unit": "piece", "currency": ""}
-    )
-    stored["since"] = max([timezone.localdate(), *(card.since for card in cards)])
-    form = RatesForm(stored, request.POST)
     if form.is_valid():
-        set_rates(member.study, member, parsed(RateCard, stored | form.changes))
-        messages.success(request, _("Saved."))
-        return redirect(request.get_full_path())
+        try:
+            set_rates(study, member, parsed(RateCard, form.cleaned_data), posted(request, "seen") or None)
+        except UserError as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, _("Saved."))
+            return redirect(f"{request.path}?{urlencode(query_of(request, without=['rates']))}")
     found = asked.payroll_for(member)
     context = {
         "asked": asked,
         "form": form,
         "payroll": found,
-        "cards": cards,
+        "cards": cards_of(study),
+        "seen": stamp_of(study),
         "tasks": Task.labels,
         "has_recruits": any(each.person.vendor_id for each in found.people),
     }
     return render(request, "people/pay.html", context)
+
+
+@action_for(OWNERS, when_archived=True)
+def drop_rates(request: HttpRequest, member: Member) -> HttpResponse:
+    change = parsed_form(Change, request.POST)
+    remove_rates(member.study, member, change.since, change.seen)
+    messages.success(request, _("Removed. The study's log keeps what they were."))
+    return redirect("pay", member.study.slug)
 
 
 @page_for(OWNERS)

@@ -21,6 +21,7 @@ class Code(models.TextChoices):
     ENTRY_CHANGED = "entry.changed", _("Consent or questions changed")
     OPEN_LINK_CHANGED = "open_link.changed", _("Open link changed")
     RATES_CHANGED = "rates.changed", _("Rates changed")
+    RATES_REMOVED = "rates.removed", _("Rates removed")
     MEMBER_PAUSED = "member.paused", _("Annotator paused")
     MEMBER_PAUSE_ORDERED = "member.pause_ordered", _("Pause ordered")
     MEMBER_REINSTATED = "member.reinstated", _("Annotator reinstated")

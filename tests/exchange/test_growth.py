@@ -52,4 +52,6 @@ def bulk_steps(slug, size):
 def test_four_times_the_rows_take_no_statement_sixteen_times_the_steps(monkeypatch):
     monkeypatch.setattr("exchange.importing.CHUNK_RECORDS", 50)
     large, small = bulk_steps("large", 400), bulk_steps("small", 100)
-    assert [each for each, steps in small.items() if large.get(each, 0) > 8 * steps + 100] == []
+    in_both = large.keys() & small.keys()
+    assert sum(large[each] for each in in_both) > 0.9 * sum(large.values())
+    assert [each for each in in_both if large[each] > 8 * small[each] + 100] == []

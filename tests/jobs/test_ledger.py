@@ -4,9 +4,10 @@ import pytest
 from pydantic import BaseModel
 
 from pairmark.errors import StopRun
-from pairmark.jobs import spending
+from pairmark.jobs import ledger, spending
 from pairmark.jobs.calling import Caller
 from pairmark.jobs.models import Job, Run
+from pairmark.jobs.queue import move_run
 from pairmark.llm import catalog
 from pairmark.llm.asking import Question
 from pairmark.llm.models import Account, Call
@@ -87,6 +88,28 @@ def test_what_was_spent_stays_when_a_price_changes_or_a_model_is_removed(run, mo
     Caller(job_of(Run.objects.get(), "two")).ask(ping("again"))
     assert spending.spent(Run.objects.get()) == (1 + 5 + 2) * tokens
     assert spending.spent_on(catalog.find("cheap"), Account.objects.filter(model="cheap")) == (1 + 2) * tokens
+
+
+@pytest.mark.parametrize("written_off", [False, True])
+def test_a_call_keeps_its_price_if_its_model_is_renamed_and_repriced_in_flight(
+    run, model, settings, monkeypatch, written_off
+):
+    write_models(settings, model, old=1e6)
+    Run.objects.update(model="old")
+    settle = ledger.settle
+
+    def late(*reply):
+        if written_off:
+            ledger.write_off(ledger.in_flight())
+        write_models(settings, model, new=7e6)
+        move_run(Run.objects.get(), "new")
+        settle(*reply)
+
+    monkeypatch.setattr(ledger, "settle", late)
+    tokens = Caller(job_of(Run.objects.get())).ask(ping()).usage.tokens_in
+    assert (
+        spending.spent(Run.objects.get()) == spending.spent_on(catalog.find("new"), [Account.objects.get()]) == tokens
+    )
 
 
 def test_the_page_and_the_api_agree_on_the_spend_after_prices_change(model, monkeypatch):

@@ -125,11 +125,17 @@ def test_argument_under_or_after_a_heading_about_sources_stays_in_the_report():
 
 def test_a_formula_in_a_footnote_is_typeset():
     shown = render_report(
-        "So.[^1] And.[^2]\n\n[^1]: Where $x_{i} \\le \\frac{a}{2}$ <script>\n[^2]: From $5 to $8."
+        "So.[^1] And.[^2]\n\n[^1]: Where $x_{i} \\le \\frac{a}{2} \\text{<script>}$\n[^2]: From $5 to $8."
     ).html
     first, second = shown.partition('<ol class="sources">')[2].split("</li>")[:2]
     assert "<mfrac>" in first and "$" not in first and "<script" not in first
     assert "From $5 to $8" in second
+
+
+@pytest.mark.parametrize("path", ["Items(1)", "caf\u00e9"])
+def test_dollar_signs_in_a_footnotes_address_are_no_formula(path):
+    address = f"https://api.example/{path}?$select=unit_price&$top=5"
+    assert f'href="{address.replace("&", "&amp;")}"' in render_report(f"So.[^1]\n\n[^1]: Data {address}").html
 
 
 def test_a_footnote_keeps_all_its_words_and_addresses():

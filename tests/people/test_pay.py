@@ -65,14 +65,29 @@ def test_by_the_pair(owner):
     assert owner.judy.get().context["rulings"] == owner.judy.get().context["today"] == 1
 
 
-def test_new_rates_leave_earlier_work_at_its_own_until_they_are_dated_back(owner):
+def test_new_rates_leave_earlier_work_at_its_own_and_each_can_be_corrected_or_removed(owner):
     owner.send("put", "rates", votes=2, since="2026-03-01")
     Vote.objects.filter(purpose="calibration").update(cast_at=datetime(2026, 2, 1, tzinfo=UTC))
-    owner.send("put", "rates", votes=5)
+    owner.send("put", "rates", votes=5, since="2026-06-01")
     assert earned(owner)["ann"]["total"] == "14.00", "Two at 2, and two at 5"
     assert earned(owner, until="2026-12-31")["ann"]["total"] == "4.00"
-    owner.post("pay/", unit="piece", votes="3", since="2026-03-01")
-    assert earned(owner)["ann"]["total"] == "12.00" and owner.study.rates.count() == 1
+    page = owner.get("pay/?rates=2026-03-01").context
+    assert page["form"].initial["votes"] == 2
+    owner.post("pay/", unit="piece", votes="3", since="2026-03-01", seen=page["seen"])
+    assert earned(owner)["ann"]["total"] == "16.00"
+    stale = owner.post("pay/", unit="piece", votes="9", since="2026-03-01", seen=page["seen"])
+    assert "someone changed the rates" in stale.text
+    owner.post("pay/drop-rates/", since="2026-06-01", seen=stale.context["seen"])
+    assert earned(owner)["ann"]["total"] == "12.00"
+    assert [(each["since"], each["votes"]) for each in owner.send("get", "rates")["rates"]] == [("2026-03-01", "3")]
+
+
+def test_what_is_owed_does_not_depend_on_the_readers_time_zone(owner):
+    owner.send("put", "rates", votes=2, since="2026-03-01")
+    owner.send("put", "rates", votes=5, since="2026-06-01")
+    Vote.objects.update(cast_at=datetime(2026, 5, 31, 20, tzinfo=UTC))
+    User.objects.filter(pk=owner.user.pk).update(time_zone="Asia/Shanghai")
+    assert earned(owner)["ann"]["total"] == "8.00"
 
 
 def test_by_the_hour_across_the_owners_studies_and_no_others(owner):
