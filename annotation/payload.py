@@ -4,6 +4,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
+from adjudication.deciding import as_tallied, majority
 from adjudication.history import history
 from adjudication.judgements import Judgement
 from adjudication.models import Exclusion, Purpose, Ruling, Vote
@@ -128,6 +129,10 @@ def _review(assignment: Assignment, pair: Pair, texts: dict[str, Finder]) -> Und
         "because": because,
         "html": render_to_string("annotation/review.html", {"entries": entries, "why": why}),
         "verdicts": by_dimension,
-        "without_majority": sorted(by_dimension.keys() - tally.dimensions.keys() - {"overall"}),
+        "without_majority": [
+            key
+            for key, verdicts in by_dimension.items()
+            if key != "overall" and not majority(list(map(as_tallied, verdicts)))
+        ],
         "evidence": [{**each, "note": ""} for vote in votes for each in shown_evidence(vote.evidence, sides, texts)],
     }

@@ -130,7 +130,7 @@ def query_page(request: HttpRequest, member: Member, number: int) -> HttpRespons
 def choose_wording(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     query = get_object_or_404(eligibility.originals(member.study), pk=number)
     overrule_query(member, query, valid(WordingForm(request.POST))["use"])
-    return back(request, member)
+    return back(request, member, "#queries")
 
 
 @action_for(OWNERS)

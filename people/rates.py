@@ -93,7 +93,9 @@ def set_rates(study: Study, actor: Member | None, card: RateCard, seen: str | No
     new = given | {"time_zone": timezone.get_current_timezone_name()}
     with study.writing():
         _refuse_if_changed(study, seen)
-        rates = study.rates.update_or_create(since=card.since, defaults=given, create_defaults=new)[0]
+        # The first cover all earlier work, which a raise on the same day must leave alone.
+        since = card.since if study.rates.exists() else min(card.since, timezone.localdate(study.created_at))
+        rates = study.rates.update_or_create(since=since, defaults=given, create_defaults=new)[0]
         record(study, actor, Code.RATES_CHANGED, _in_words(rates))
 
 

@@ -76,10 +76,10 @@ def action_for(roles: tuple[Role, ...], when_archived: bool = False) -> Callable
     return decorate
 
 
-def back(request: HttpRequest, member: Member) -> HttpResponse:
+def back(request: HttpRequest, member: Member, anchor: str = "") -> HttpResponse:
     referrer = request.headers.get("Referer", "")
     # After a confirmation, the referrer is the button's own address, which has no page.
     from_a_page = "confirmed" not in request.POST
     if from_a_page and url_has_allowed_host_and_scheme(referrer, request.get_host()):
-        return redirect(referrer)
+        return redirect(referrer + anchor)
     return redirect("study", member.study.slug)

@@ -42,7 +42,7 @@ def build_demo() -> dict[str, str]:
     """A sign-in path for each role."""
     join(build_comparison(), "owner", "owner")
     study = create_study("demo", "logic", SETTINGS, "Sample study")
-    study.seed = "demo"
+    study.seed, study.created_at = "demo", timezone.now() - timedelta(days=4)  # Before its simulated votes.
     study.save()
     import_samples(study, "sample-reports.jsonl", samples.records())
     import_samples(study, "sample-gold.jsonl", samples.gold_records())
@@ -96,7 +96,7 @@ def _vote(assignment: Assignment, chance: random.Random, voter: int) -> None:
     given["dimensions"] = {
         each.key: verdict("both_good", noise * 1.2) for each in assignment.member.study.protocol.judged
     }
-    if pair.external_id == CONTESTED:  # So that the adjudicator has something to rule on.
+    if pair.external_id == CONTESTED and assignment.tally.main:  # So that the adjudicator has something to rule on.
         given["choice"] = sides.shown(("a", "b", "tie")[voter // 2])
     vote = cast_vote(assignment, Submission.model_validate(given))
     vote.cast_at = timezone.now() - timedelta(days=max(0, 18 - assignment.member.done) // 6)

@@ -16,9 +16,10 @@ from pairmark.llm.usage import Bill, Usage, amount
 
 
 def in_money(run: Run) -> bool:
-    """Its budget and spend are in money if its own model has prices, unless the budget was set before it had."""
+    """Its budget and spend are in money if its own model has or had prices, unless the budget was set before those."""
     model = catalog.usable().get(run.model)
-    return bool(model and model.priced) and not (run.budget is not None and run.budget_in_tokens)
+    is_priced = bool(model and model.priced) or bool(run.bill_for(run.model).money)
+    return is_priced and not (run.budget is not None and run.budget_in_tokens)
 
 
 def _cost(money: bool, usage: Iterable[tuple[str, Usage]]) -> float:

@@ -46,6 +46,8 @@ _THIS_REPORT_ELSEWHERE = (
     r"|تم (?:إنشاء|إعداد) هذا التقرير بواسطة "
 )
 _ELSEWHERE = rf"(?<!\w)(?:{_I_AM_ELSEWHERE}) "
+_OPENS_A_LINE = r"^[ \t>*_(—]{0,8}"
+_ENDS_A_BYLINE = r"(?=[*_ .)]*(?:$|[|·(（]|(?:on |, )[\w ,-]{0,14}20\d\d[\d ,-]*\W*$))"
 # What must stand before a name, and after it, for the text to be about itself rather than about that system.
 _CONTEXTS = [
     (rf"(?:{_I_AM}|\b[Mm]y name is |\b(?:Hi|Hello)[,!] [Tt]his is )\**",
@@ -57,6 +59,7 @@ _CONTEXTS = [
     (rf"\bI was {_MADE} by \**", ""),
     (rf"\b[Aa]s (?:\**[A-Z▇][\w▇ .-]{{1,30}}\**, )?(?:{_ASSISTANT})?{_MADE} by \**", r"(?=\**, I\b)"),
     (rf"\b[Tt]his {_THIS_REPORT}(?:\w+ )?{_MADE} (?:by|with|using) \**", ""),
+    (rf"{_OPENS_A_LINE}(?:\[\^[\w-]+\]: )?(?:Report )?(?i:generated|written|prepared) by \**", _ENDS_A_BYLINE),
     (rf"{_ELSEWHERE}\**", r"(?=\**(?:[,.،!]|$| हूँ| हूं|['’][ıiu]m))"),
     (rf"{_ELSEWHERE}[^.\n]{{0,30}}[,،][^.\n]{{0,70}}{_MADE_ELSEWHERE} \**",
      r"(?=\**(?:[,.،!]|$| entwickelt| trainiert))"),
@@ -73,14 +76,15 @@ _CONTEXTS = [
 ]  # fmt: skip
 # Elsewhere than at either end of a report, "Created by: Anthropic" is a fact about something else.
 _BYLINE = (
-    rf"^[ \t>*_(—]{{0,8}}(?:(?:Report )?{_MADE} (?:by|with)|Authors?[*]*:|作者[*]*[:：]|撰写[*]*[:：])[:* ]{{0,5}}",
-    r"(?=[*_ .)]*(?:$|[|·(（]|(?:on |, )[\w ,-]{0,14}20\d\d[\d ,-]*\W*$))",
+    rf"{_OPENS_A_LINE}(?:(?:Report )?{_MADE} (?:by|with)|Authors?[*]*:|作者[*]*[:：]|撰写[*]*[:：])[:* ]{{0,5}}",
+    _ENDS_A_BYLINE,
 )
 # Each starts with a literal, which makes it quick to find the few lines that are worth a closer look.
 _SIGNS = [
     r"I(?<![A-Za-z]I)[ ,'’]",
     rf"his (?:is [A-Z*]|{_THIS_REPORT})",
     "y name is",
+    " by (?<=(?:rated|itten|pared) by )",
     "我(?![们国])",
     "由(?<=[告文容答是]由)",
 ]
@@ -186,6 +190,12 @@ def _is_quoted(before: str) -> bool:
     return before.count('"') % 2 == 1 or any(before.rfind(pair[0]) > before.rfind(pair[1]) for pair in ("“”", "「」"))
 
 
+def _is_an_ordinary_word(name: re.Match[str]) -> bool:
+    """As in "I am old enough", where a system is called `old`."""
+    is_plain = name[0].isalpha() and name[0].islower() and not re.fullmatch(_KNOWN, name[0], re.I)
+    return is_plain and bool(re.match(" [a-z]", name.string[name.end() : name.end() + 2]))
+
+
 def mask_introductions(text: str, masks: Masks, changes: Changes) -> str:
     lines = {
         (text.rfind("\n", 0, match.start()) + 1, match.end()): _ANYWHERE
@@ -202,7 +212,7 @@ def mask_introductions(text: str, masks: Masks, changes: Changes) -> str:
             if (seen := seen + 1) > MOST_NAMES:
                 break
             lead = line[max(0, name.start() - 160) : name.start()]
-            if start + name.start() < done or _is_quoted(lead):
+            if start + name.start() < done or _is_quoted(lead) or _is_an_ordinary_word(name):
                 continue
             if any(before.search(lead) and after.match(line, name.end()) for before, after in contexts):
                 changes[Change.NAME].append(lead[-40:] + name[0])

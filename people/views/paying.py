@@ -105,4 +105,8 @@ def bonus_list(asked: Asked, owner: Member) -> HttpResponse:
 
 @page_for(OWNERS)
 def bonuses(request: HttpRequest, member: Member) -> HttpResponse:
-    return bonus_list(parsed_form(Asked, query_of(request)), member)
+    response = bonus_list(parsed_form(Asked, query_of(request)), member)
+    if response.content:
+        return response
+    messages.info(request, _("Nobody from Prolific has earned more than that."))
+    return redirect("pay", member.study.slug)

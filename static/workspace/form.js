@@ -84,21 +84,19 @@ function votesOn(key) {
     );
 }
 
-function recap(dimensions) {
+/** An adjudicator comes only for those without a majority, which otherwise get no label. */
+const toDecide = () => steps.filter((each) => !ruling || assignment.review.without_majority.includes(each.key));
+
+function recap() {
   const row = (each) =>
     make(
       "button",
       { type: "button", className: "recap", onclick: () => goTo(steps.indexOf(each)) },
       make("span", {}, each.name),
-      make("b", {}, say(draft.content.dimensions[each.key] ?? "–")),
+      make("b", {}, say(draft.content.dimensions[each.key] ?? (ruling ? "decide" : "–"))),
     );
-  return make("div", {}, ...dimensions.map(row));
-}
-
-/** These get no label unless the adjudicator gives one. */
-function withoutMajority() {
-  const open = steps.filter((each) => assignment.review.without_majority.includes(each.key));
-  return open.length && make("div", {}, make("p", { className: "muted" }, say("withoutMajority")), recap(open));
+  const lead = ruling && make("p", {}, say("withoutMajority"));
+  return make("div", {}, lead, ...toDecide().map(row));
 }
 
 function drawGuide() {
@@ -111,7 +109,7 @@ function drawGuide() {
     dimension.name,
   );
   const parts = [guideOf(dimension, title), !onOverall() && votesOn(dimension.key)]; // The history has the overall ones.
-  if (onOverall() && steps.length) parts.push(ruling ? withoutMajority() : recap(steps));
+  if (onOverall() && toDecide().length) parts.push(recap());
   let criteria = [];
   if (rubric.kind === "weighted") criteria = tiers(rubric.items);
   else if (!steps.length && rubric.kind !== "none") {
@@ -135,6 +133,11 @@ export function goTo(index) {
   highlight("current", []);
   drawChoices();
   complain("");
+}
+
+function stepAfter(done) {
+  const next = toDecide().find((each) => steps.indexOf(each) > done);
+  return next ? steps.indexOf(next) : steps.length;
 }
 
 export const move = (by) => goTo(step + by);
@@ -220,7 +223,7 @@ export function choose(verdict) {
   draft.touch();
   complain("");
   if (onOverall()) drawChoices();
-  else move(1);
+  else goTo(stepAfter(step));
 }
 
 export function setConfidence(value) {

@@ -2,6 +2,7 @@ from typing import TypedDict
 
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from pairmark import ids
 from pairmark.fields import JSONField
@@ -116,6 +117,10 @@ class Pair(models.Model):
         """For an owner: the system behind report "a" or "b", if that tells the two apart."""
         system = self.system_a if report == "a" else self.system_b
         return system if system and self.system_a != self.system_b else f"Report {report.upper()}"
+
+    @property
+    def gold_in_words(self) -> str:
+        return gettext("Tie") if self.gold == "tie" else self.name_of(self.gold)
 
     @property
     def names(self) -> tuple[str, str]:

@@ -352,3 +352,22 @@ def test_the_end_of_a_long_report_can_be_found_and_a_reload_keeps_its_place_and_
     page.reload()
     expect(halfway).to_be_in_viewport()
     assert highlighted(page, "evidence") == [[side_with(page, "Alpha"), "Last words"]]
+
+
+def test_an_adjudicator_steps_through_the_dimensions_without_a_majority_and_can_correct_them(stage):
+    def vote(name, choice):
+        verdicts = {each.key: choice if at in (1, 4) else "a" for at, each in enumerate(LOGIC)}
+        return {"annotator": name, "choice": choice, "dimensions": verdicts}
+
+    record = pair_record(0, votes=[vote("ann", "a"), vote("bo", "b")])
+    slug = stage.study([record], "logic", rubric="general", votes_per_pair=2)
+    page = stage.at_work(slug, "judge", "adjudicator", "adjudicate")
+    expect(page.locator(".recap span")).to_have_text([LOGIC[1].name, LOGIC[4].name])
+    page.locator(".recap").first.click()
+    press(page, "1")
+    expect(page.locator("#step-name")).to_contain_text("5/8")
+    press(page, "2 1")
+    page.locator("#reason").fill("So.")
+    submit(page)
+    page.get_by_role("button", name="Correct last ruling").click()
+    expect(page.locator(".recap b")).to_have_text(["Report 1", "Report 2"])

@@ -88,6 +88,8 @@ def test_what_was_spent_stays_when_a_price_changes_or_a_model_is_removed(run, mo
     Caller(job_of(Run.objects.get(), "two")).ask(ping("again"))
     assert spending.spent(Run.objects.get()) == (1 + 5 + 2) * tokens
     assert spending.spent_on(catalog.find("cheap"), Account.objects.filter(model="cheap")) == (1 + 2) * tokens
+    write_models(settings, model)
+    assert spending.spent(Run.objects.get()) == (1 + 5 + 2) * tokens
 
 
 @pytest.mark.parametrize("written_off", [False, True])

@@ -10,6 +10,7 @@ from django.db.models import F
 from adjudication.models import Vote
 from annotation.models import Assignment, Effort
 from pairmark.accounts.models import User
+from studies.models import Study
 from tests.support.studies import Person, Recruit, make_study, side_of
 
 BAD_PERIODS = [{"until": "9999-12-31"}, {"since": "2027-02-01", "until": "2027-01-01"}]
@@ -80,6 +81,15 @@ def test_new_rates_leave_earlier_work_at_its_own_and_each_can_be_corrected_or_re
     owner.post("pay/drop-rates/", since="2026-06-01", seen=stale.context["seen"])
     assert earned(owner)["ann"]["total"] == "12.00"
     assert [(each["since"], each["votes"]) for each in owner.send("get", "rates")["rates"]] == [("2026-03-01", "3")]
+
+
+def test_a_raise_on_the_day_of_the_first_rates_leaves_earlier_work_alone(owner):
+    long_ago = datetime(2026, 2, 1, tzinfo=UTC)
+    Study.objects.update(created_at=long_ago)
+    Vote.objects.update(cast_at=long_ago)
+    for rate in (1, 5):
+        owner.send("put", "rates", votes=rate)
+    assert earned(owner)["ann"]["total"] == "4.00"
 
 
 def test_what_is_owed_does_not_depend_on_the_readers_time_zone(owner):
