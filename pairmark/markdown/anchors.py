@@ -57,6 +57,8 @@ class Finder:
         """Of several occurrences, the one that follows the words `before`, then the one nearest to `near`."""
         if not quote.strip():
             return None
+        if not (near or before) and (first := self.text.find(quote)) >= 0:
+            return Span(first, first + len(quote))
         spans = [Span(at, at + len(quote)) for at in _occurrences(self.text, quote, near)]
         if not spans and (wanted := letters(quote)):
             spans = [self._span(at, at + len(wanted)) for at in _occurrences(self._index[0], wanted)]
