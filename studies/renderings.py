@@ -19,6 +19,8 @@ from studies.models.content import Extras
 
 LONG = 10_000
 """Characters. A shorter report renders in about a millisecond, which is not worth the disk."""
+_BETWEEN_PARTS = b"\0"
+"""A file has the HTML, its text, and the rest as JSON. No report holds this, and JSON would read them half as fast."""
 
 
 @cache
@@ -33,7 +35,7 @@ def _folder_of(study: Study) -> Path:
 
 def path_for(study: Study, digest: str, extras: Extras | None) -> Path:
     """Of the report with this digest and these extras, under the study's present masks."""
-    return _folder_of(study) / f"{ids.digest(_renderer(), study.masks, digest, orjson.dumps(extras))}.json"
+    return _folder_of(study) / f"{ids.digest(_renderer(), study.masks, digest, orjson.dumps(extras))}.rendered"
 
 
 def marker() -> Path:
@@ -44,22 +46,22 @@ def marker() -> Path:
 def read(path: Path) -> Rendered | None:
     """A missing or damaged file costs only time."""
     try:
-        stored, changes = orjson.loads(path.read_bytes()), Changes()
+        markup, text, rest = (part.decode() for part in path.read_bytes().split(_BETWEEN_PARTS))
+        stored, changes = orjson.loads(rest), Changes()
     except OSError, ValueError:
         return None
     changes.update((Change(kind), found) for kind, found in stored["changes"])
-    report = Rendered(stored["html"], changes, tuple(stored["diagrams"]))
-    object.__setattr__(report, "text", stored["text"])  # Working it out takes longer than reading the file.
+    report = Rendered(markup, changes, tuple(stored["diagrams"]))
+    object.__setattr__(report, "text", text)  # Working it out takes longer than reading the file.
     return report
 
 
 def write(path: Path, report: Rendered) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    stored = {"html": report.html, "changes": list(report.changes.items()), "diagrams": report.diagrams}
-    stored["text"] = report.text
+    rest = orjson.dumps({"changes": list(report.changes.items()), "diagrams": report.diagrams})
     partial = path.with_name(ids.public_id())
     try:
-        partial.write_bytes(orjson.dumps(stored))
+        partial.write_bytes(_BETWEEN_PARTS.join([report.html.encode(), report.text.encode(), rest]))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -254,4 +254,4 @@ def without_passages(markup: str) -> str:
 
 
 def has_passages(markup: str) -> bool:
-    return bool(_PASSAGE.search(markup))
+    return bool(_PASSAGE.search(markup, markup.rfind('<ol class="sources">')))

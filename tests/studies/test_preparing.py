@@ -38,7 +38,7 @@ def test_a_new_mask_applies_at_once_and_the_old_rendering_goes(study, kept):
     Person(study, "own", "owner").post("settings/blinding/", patterns="with a give-away")
     assert "give-away" not in json.dumps(Person(study, "ann").next())
     run_all_jobs()
-    assert ["give-away" in json.loads(each.read_text())["html"] for each in kept()] == [False]
+    assert ["give-away" in renderings.read(each).html for each in kept()] == [False]
 
 
 def test_a_new_renderer_prepares_them_afresh(study, kept, monkeypatch):
