@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, timedelta
 from typing import Annotated, Any, NamedTuple, Self
 
 from django.db.models import Count, DateField, Min, Q, QuerySet, Sum, Value
@@ -15,7 +15,7 @@ from pydantic import Field, model_validator
 from adjudication.models import Vote
 from annotation.efforts import TASKS
 from annotation.models import Effort, Task
-from pairmark.days import local_day
+from pairmark.days import local_day, start_of
 from pairmark.strict import Strict
 from studies.models import Member
 
@@ -24,10 +24,6 @@ LONGEST_UNMEASURED = 3600.0
 
 
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(9000, 1, 1))]
-
-
-def start_of(day: date, zone: tzinfo) -> datetime:
-    return datetime.combine(day, time(), zone)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Caps on how much one person does, and the counters behind them."""
 
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from django.db.models import Sum
@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from adjudication.models import Purpose
 from annotation.models import Assignment, Lane
+from pairmark.days import start_of
 from studies.models import Member, Study
 from studies.protocol import Protocol
 
@@ -63,7 +64,7 @@ def counters_after_vote(member: Member, opened_at: datetime, now: datetime) -> d
     }
     if counters["done_today"] == 1:
         tomorrow = now.astimezone(zone_of(member)).date() + timedelta(days=1)
-        midnight = datetime.combine(tomorrow, time(), zone_of(member))
+        midnight = start_of(tomorrow, zone_of(member))
         counters["day_ends_at"] = max(midnight, member.day_ends_at + SHORTEST_DAY) if member.day_ends_at else midnight
     if member.last_vote_at is None or now - member.last_vote_at >= 2 * BREAK:
         # A pair that was left open overnight is not a night's work.

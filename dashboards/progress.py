@@ -1,7 +1,7 @@
 """Where a study stands, what it will still take, and what needs its owner."""
 
 from collections import Counter
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
 from django.db.models import Count, QuerySet, Sum
 from django.utils import timezone
@@ -13,7 +13,7 @@ from annotation.standing import WORK
 from annotation.stranded import stranded
 from annotation.workload import TYPICAL_SECONDS, median_seconds
 from dashboards.schema import Progress
-from pairmark.days import local_day
+from pairmark.days import local_day, start_of
 from studies.finishing import finished_state
 from studies.models import Review, State, Study, Tally
 
@@ -22,7 +22,7 @@ DAYS_SHOWN = 30
 
 def _votes_by_day(work: QuerySet[Vote], first: date) -> Counter[date]:
     """In the current time zone."""
-    start = datetime.combine(first, time(), timezone.get_current_timezone())
+    start = start_of(first, timezone.get_current_timezone())
     return Counter(dict(work.filter(cast_at__gte=start).values_list(local_day("cast_at", start)).annotate(Count("pk"))))
 
 

@@ -1,8 +1,8 @@
-"""The reader's calendar day of a stored time, worked out by the database."""
+"""Calendar days in a time zone: when one starts, and on which a stored time falls."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from django.db.models import Case, DateField, F, Func, Value, When
 from django.db.models.functions import TruncDate
@@ -13,6 +13,10 @@ from pairmark import db
 
 _STEP = timedelta(days=1)
 """No zone changes its clocks twice in so long."""
+
+
+def start_of(day: date, zone: tzinfo) -> datetime:
+    return datetime.combine(day, time(), zone)
 
 
 def _offset(moment: datetime) -> str:

@@ -11,8 +11,9 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
 
 from annotation.models import Task
-from annotation.work_report import Day, Span, Work, start_of
+from annotation.work_report import Day, Span, Work
 from pairmark import ids
+from pairmark.days import start_of
 from pairmark.errors import Stale
 from pairmark.text import Text
 from people.models import Rates
@@ -71,13 +72,13 @@ def spans_of(study: Study) -> list[tuple[Span, RateCard]]:
     return list(zip(spans, map(_card, stored), strict=False))
 
 
-def stamp_of(study: Study) -> str:
+def stamp_of(cards: list[RateCard]) -> str:
     """By which a page names the rates that it showed."""
-    return ids.digest(*cards_of(study))
+    return ids.digest(*cards)
 
 
 def _refuse_if_changed(study: Study, seen: str | None) -> None:
-    if seen not in (None, stamp_of(study)):
+    if seen is not None and seen != stamp_of(cards_of(study)):
         raise Stale(_("Nothing was changed, because someone changed the rates since. Check them, and try again."))
 
 

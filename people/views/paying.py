@@ -69,13 +69,13 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
         else:
             messages.success(request, _("Saved."))
             return redirect(f"{request.path}?{urlencode(query_of(request, without=['rates']))}")
-    found = asked.payroll_for(member)
+    found, cards = asked.payroll_for(member), cards_of(study)
     context = {
         "asked": asked,
         "form": form,
         "payroll": found,
-        "cards": cards_of(study),
-        "seen": stamp_of(study),
+        "cards": cards,
+        "seen": stamp_of(cards),
         "tasks": Task.labels,
         "has_recruits": any(each.person.vendor_id for each in found.people),
     }
