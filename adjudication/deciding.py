@@ -1,12 +1,12 @@
 """From a pair's votes and rulings to its label and the votes that it still wants. No database, no clock."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 from adjudication import weighing
-from adjudication.models import Exclusion, Purpose, Ruling
+from adjudication.models import Exclusion, Purpose, Ruling, Vote
 from studies.models import Review, State
 from studies.protocol import Protocol
 
@@ -102,7 +102,8 @@ def majority(choices: Sequence[str]) -> str:
     return middle if choices.count(middle) * 2 > len(choices) else ""
 
 
-def _by_dimension(counted: Sequence[Ballot]) -> dict[str, str]:
+def majorities(counted: Iterable[Ballot | Vote]) -> dict[str, str]:
+    """By dimension, where there is one."""
     given: defaultdict[str, list[str]] = defaultdict(list)
     for ballot in counted:
         for key, verdict in ballot.dimensions.items():
@@ -166,7 +167,7 @@ def decide(protocol: Protocol, case: Case) -> Outcome:
     counted = _count(rules, case, outcome)
     choices = [ballot.choice for ballot in counted]
     outcome.votes_a, outcome.votes_b, outcome.votes_tie = map(choices.count, ("a", "b", "tie"))
-    outcome.dimensions = _by_dimension(counted)
+    outcome.dimensions = majorities(counted)
 
     passed_over = (Action.DISMISS,) if case.gold else (Action.DISMISS, Action.GOLD)
     last = next((decree for decree in reversed(case.decrees) if decree.action not in passed_over), Decree(""))

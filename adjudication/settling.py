@@ -24,6 +24,7 @@ _VOTES = """
     WHERE v.tally_id IN ({marks}) AND (b.id IS NULL OR b.published)
 """
 _PROMOTED = "SELECT id, gold FROM studies_pair WHERE gold_origin = %s AND id IN ({})"
+AT_ONCE = 200
 Status = dict[int, tuple[str, bool]]
 
 
@@ -84,8 +85,14 @@ def foresee(protocol: Protocol, tallies: QuerySet[Tally]) -> Iterator[tuple[Tall
 
 def settle(study: Study, tallies: Sequence[Tally], **first: int) -> None:
     """Call inside `study.writing()`, with tallies that were read inside it. `first` is set on them beforehand."""
+    for match_up_id, code in settle_without_steering(study, tallies, **first).items():
+        record(study, None, code, match_up_id=match_up_id)
+
+
+def settle_without_steering(study: Study, tallies: Sequence[Tally], **first: int) -> dict[int, Code]:
+    """Returns what each of their match-ups has still to be told."""
     if not tallies:
-        return
+        return {}
     for tally in tallies:
         for name, value in first.items():
             setattr(tally, name, value)
@@ -115,8 +122,7 @@ def settle(study: Study, tallies: Sequence[Tally], **first: int) -> None:
     for (because, in_agreement), vote_ids in restated.items():
         Vote.objects.filter(pk__in=vote_ids).update(excluded_because=because, in_agreement=in_agreement)
     record_on_pairs(study, relabelled)
-    for match_up_id, code in news.items():
-        record(study, None, code, match_up_id=match_up_id)
+    return news
 
 
 def _resizes(tally: Tally, outcome: Outcome) -> bool:
@@ -135,9 +141,23 @@ def _changes(tally: Tally, outcome: Outcome, turn: int) -> dict[str, object]:
 
 
 def settle_all(study: Study, tallies: QuerySet[Tally] | Iterable[int]) -> None:
-    """In short transactions, so that voting goes on meanwhile."""
+    """In short transactions, so that voting goes on meanwhile.
+
+    A match-up reads all of its votes when it is told of a change, so after many pairs it is told only once. That holds
+    even where nothing changed, since an earlier attempt may have been killed before it came to this.
+    """
     chosen = tallies if isinstance(tallies, QuerySet) else Tally.objects.filter(pk__in=list(tallies))
-    for chunk in in_chunks(chosen, 200):
+    chunks, match_ups = list(in_chunks(chosen, AT_ONCE)), set()
+    for chunk in chunks:
         with study.writing():
             study.refresh_rules()
-            settle(study, rows.load_all(Tally, chunk))
+            loaded = rows.load_all(Tally, chunk)
+            if len(chunks) > 1 and study.protocol.compares:
+                settle_without_steering(study, loaded)
+                match_ups |= {tally.match_up_id for tally in loaded if tally.match_up_id}
+            else:
+                settle(study, loaded)
+    for match_up_id in sorted(match_ups):
+        with study.writing():
+            study.refresh_rules()
+            record(study, None, Code.MATCH_UP_RESIZED, match_up_id=match_up_id)

@@ -36,11 +36,10 @@ def _pairs_found_by(study: Study, sought: str) -> list[int]:
     """Their ids, because a list counts its matches and then reads a page of them. Apostrophes come in two shapes."""
     as_an_id = Q(external_id__in={sought, sought.lower(), sought.upper()})
     with_each_word = Q(*(Q(text__icontains=word) for word in re.split(r"[\s'’]+", sought)[:MOST_WORDS]))
-    queries = study.queries.filter(as_an_id | with_each_word)
-    return [
-        *study.pairs.filter(as_an_id).values_list("pk", flat=True),
-        *Pair.objects.filter(query__in=queries).values_list("pk", flat=True),
-    ]
+    queries, pairs = study.queries.filter(as_an_id | with_each_word), study.pairs.values_list("pk", flat=True)
+    found = [*pairs.filter(as_an_id), *Pair.objects.filter(query__in=queries).values_list("pk", flat=True)]
+    # Lists shorten long ids. Parts come last, since most made-up ids hold any digit.
+    return found or list(pairs.filter(external_id__icontains=sought.rstrip("…")))
 
 
 class PairFilter(Narrowing):

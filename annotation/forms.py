@@ -13,7 +13,7 @@ from pairmark.errors import UserError
 from pairmark.text import storable
 from studies.inviting import Invitation
 from studies.languages import languages_named
-from studies.models import Member
+from studies.models import Member, Study
 from studies.narrowing import values_in_use
 
 ROLES = [(role.value, role.label) for role in Member.ROLES]
@@ -107,7 +107,9 @@ class PilotForm(forms.Form):
 
 
 class ReadForm(forms.Form):
-    last = forms.IntegerField(min_value=0, max_value=2**62)
+    def __init__(self, study: Study, data: QueryDict) -> None:
+        super().__init__(data)
+        self.fields["notes"] = forms.ModelMultipleChoiceField(study.notes.all(), label=_("Notes"))
 
 
 class StrandedForm(forms.Form):

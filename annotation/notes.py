@@ -3,6 +3,7 @@
 from typing import Literal
 
 from django.db.models import Q, QuerySet
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from pydantic import Field
 
@@ -26,6 +27,10 @@ class NoteFilter(Strict):
         notes = notes.filter(Q(assignment__member__pseudonym=self.annotator) if self.annotator else Q())
         notes = notes.filter(Q(read=False) if self.unread else Q())
         return notes.select_related("assignment__member__user", "assignment__pair__query")
+
+
+def unread_page(study: Study) -> str:
+    return reverse("notes", args=[study.slug], query={"unread": "true"})
 
 
 def whole_history(study: Study, pair: Pair, sides: Sides) -> list[Entry]:

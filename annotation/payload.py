@@ -4,7 +4,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
-from adjudication.deciding import as_tallied, majority
+from adjudication.deciding import majorities
 from adjudication.history import history
 from adjudication.judgements import Judgement
 from adjudication.models import Exclusion, Purpose, Ruling, Vote
@@ -119,8 +119,10 @@ def _review(assignment: Assignment, pair: Pair, texts: dict[str, Finder]) -> Und
         .exclude(batch__published=False)
     )
     entries = history(assignment.member.study, pair, sides, for_owner=False)
+    counted = [vote for vote in votes if not vote.excluded_because]
+    decided = {"overall", *majorities(counted)}
     by_dimension: dict[str, list[str]] = {}
-    for vote in votes.filter(excluded_because=""):
+    for vote in counted:
         for key, verdict in {**vote.dimensions, "overall": vote.choice}.items():
             by_dimension.setdefault(key, []).append(sides.shown(verdict))
     because = assignment.ruling.review if assignment.ruling else tally.review
@@ -129,10 +131,6 @@ def _review(assignment: Assignment, pair: Pair, texts: dict[str, Finder]) -> Und
         "because": because,
         "html": render_to_string("annotation/review.html", {"entries": entries, "why": why}),
         "verdicts": by_dimension,
-        "without_majority": [
-            key
-            for key, verdicts in by_dimension.items()
-            if key != "overall" and not majority(list(map(as_tallied, verdicts)))
-        ],
+        "without_majority": [key for key in by_dimension if key not in decided],
         "evidence": [{**each, "note": ""} for vote in votes for each in shown_evidence(vote.evidence, sides, texts)],
     }

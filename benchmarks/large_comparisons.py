@@ -23,7 +23,7 @@ from tests.support.site import Site
 # Systems, queries, the margin, and how many votes are cast.
 SIZES = {"small": (5, 100, 0.1, 400), "wide": (10, 2000, 0.1, 1600), "deep": (2, 20_000, 0.03, 1100)}
 PAGES = (
-    ". match-ups/ match-ups/{match_up}/ match-ups/new/?system=s0 reasons/ paper/ names/ import/ attention/ pairs/ "
+    ". match-ups/ match-ups/{match_up}/ match-ups/new/?system=s0 reasons/ paper/ names/ import/ stranded/ pairs/ "
     "pairs/?system=s0&against=s1&outcome=won sources/ generate/ recruit/ pay/ team/ settings/ settings/blinding/ "
     "settings/webhooks/ export/"
 )

@@ -18,7 +18,7 @@ from tests.support.standin import StandIn
 
 VOTED, OPEN, AHEAD, SIZE = 83_334, 16_666, 10_000, 4000
 PAGES = (
-    ". work/ guidelines/ my-work/ my-work.csv attention/ pairs/ pairs/?show=disputed pairs/?q=Query+77 "
+    ". work/ guidelines/ my-work/ my-work.csv stranded/ pairs/ pairs/?show=disputed pairs/?q=Query+77 "
     "pairs/?page=1500 pairs/{pair}/ gold/ team/ team/{member}/ team/work.csv pay/ rubrics/ import/ export/ generate/ "
     "judges/ judges/probes/ judges/training/ judges/{run}/ report/ settings/ settings/blinding/ settings/log/ "
     "settings/status/"

@@ -30,13 +30,14 @@ RESULTS = [
 ]
 VIEWERS_TABS = [(entry.label, [entry]) for entry in RESULTS]
 TABS = [
-    (_("Overview"), [Entry("", "study", "attention accept-stranded discard-stranded undo-stranded")]),
+    (_("Overview"), [Entry("", "study")]),
     (_("Results"), [*RESULTS, Entry(_("Export"), "export")]),
     (
         _("Data"),
         [
             Entry(_("Import"), "import", "preview undo-batch"),
             Entry(_("Pairs"), "pairs", "pair undo-ruling rule give-gold retire-gold"),
+            Entry(_("Stranded"), "stranded", "accept-stranded discard-stranded undo-stranded"),
             Entry(_("Names"), "names"),
             Entry(_("Sources"), "sources"),
             Entry(_("Generate"), "generate", "query candidate-trace"),

@@ -5,7 +5,7 @@ from django.urls import include, path, re_path, register_converter
 from django.urls.converters import StringConverter
 from django.views.i18n import set_language
 
-from annotation.views import attention, bulk, decisions, gold, own_work, pairs, protocol, team, threads, workspace
+from annotation.views import bulk, decisions, gold, notes, own_work, pairs, protocol, stranded, team, threads, workspace
 from candidates import research_views as research
 from candidates import views as candidates
 from config import api_docs
@@ -60,12 +60,12 @@ study_pages = [
     path("settings/webhooks/", webhooks.study_page, name="study-webhooks"),
     path("settings/webhooks/<slug:public_id>/", webhooks.steer_own_hook, name="steer-own-webhook"),
     path("debrief/", own_work.debrief, name="debrief"),
-    path("attention/", attention.attention, name="attention"),
-    path("attention/accept/", attention.accept, name="accept-stranded"),
-    path("attention/discard/", attention.discard, name="discard-stranded"),
-    path("attention/undo/<slug:public_id>/", attention.undo, name="undo-stranded"),
-    path("notes/", attention.notes_page, name="notes"),
-    path("notes/read/", attention.mark_read, name="read-notes"),
+    path("stranded/", stranded.stranded_page, name="stranded"),
+    path("stranded/accept/", stranded.accept, name="accept-stranded"),
+    path("stranded/discard/", stranded.discard, name="discard-stranded"),
+    path("stranded/undo/<slug:public_id>/", stranded.undo, name="undo-stranded"),
+    path("notes/", notes.notes_page, name="notes"),
+    path("notes/read/", notes.mark_read, name="read-notes"),
     path("rulings/<int:number>/undo/", pairs.undo, name="undo-ruling"),
     path("pairs/", pairs.pair_list, name="pairs"),
     path("pairs/<slug:public_id>/", pairs.pair_detail, name="pair"),

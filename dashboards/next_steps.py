@@ -7,7 +7,7 @@ from django.db.models import Count, Exists, OuterRef
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from annotation.notes import NoteFilter
+from annotation.notes import NoteFilter, unread_page
 from dashboards.schema import Progress
 from pairmark.jobs import queue
 from pairmark.jobs.models import Job, Run
@@ -108,13 +108,11 @@ def needs(study: Study, progress: Progress, with_runs: bool = True) -> list[Need
         (_("Calibration near misses to decide"), standings.get(Standing.REVIEW), "team"),
         (_("Annotators who did not pass calibration"), standings.get(Standing.FAILED), "team"),
         (_("Pairs waiting for an adjudicator"), progress["backlog"], "adjudicate"),
-        (_("Pairs that nobody in the team can advance"), progress["stranded"], "attention"),
-        (_("Notes and disputes from annotators"), NoteFilter(unread=True).matching(study).count(), "attention"),
+        (_("Pairs that nobody in the team can advance"), progress["stranded"], "stranded"),
         (_("Annotators who are running out of seeds"), progress["short_of_seeds"], "gold"),
         (_("Gold pairs that most good annotators miss"), progress["doubtful_gold"], "gold"),
     ]
-    return [
-        (text, None if count is True else count, reverse(page, args=[study.slug]))
-        for text, count, page in found
-        if count
-    ]
+    linked = [(text, count, reverse(page, args=[study.slug])) for text, count, page in found]
+    unread = NoteFilter(unread=True).matching(study).count()
+    linked.append((_("Notes and disputes from annotators"), unread, unread_page(study)))
+    return [(text, None if count is True else count, url) for text, count, url in linked if count]

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations, islice
+from itertools import accumulate, combinations, islice, pairwise
 
 from django.utils.translation import gettext as _
 
@@ -19,7 +19,7 @@ from exchange.reading import BadRecord
 from exchange.records import PairRecord, QueryRecord, ReportRecord
 from exchange.spellings import Spellings
 from exchange.storing.extras import figures_in
-from exchange.storing.pairing import pairable
+from exchange.storing.pairing import may_meet, pairable
 from exchange.storing.queries import query_key
 from pairmark.errors import UserError
 from pairmark.input_files import InputFile
@@ -27,7 +27,7 @@ from pairmark.markdown import render_prose, render_report
 from pairmark.wire.comparing import ComingMatchUp
 from pairmark.wire.files import AsRead, Document, FirstPair, Preview
 from pairmark.wire.options import Options
-from studies.display import beside_of
+from studies.display import beside_of, html_for_owner, rendered
 from studies.models import Study
 from studies.models.content import Extras
 
@@ -44,15 +44,17 @@ def _match_ups(study: Study, brought: dict[str, set[int]], options: Options) -> 
     stored = pairable(baselines).filter(query__study=study, query__key__in=set().union(*brought.values()))
     for system, key in stored.filter(batch__published=True).values_list("system", "query__key"):
         written[system].add(key)
-    possible = ({one, other} for one, other in combinations(sorted(written), 2) if one in brought or other in brought)
-    allowed = (sorted(both) for both in possible if not baselines or both.intersection(baselines))
+    possible = (both for both in combinations(sorted(written), 2) if may_meet(both, baselines))
+    wanted = list(islice((both for both in possible if brought.keys() & both), SHOWN_MATCH_UPS))
     rest = len(written.keys() - baselines) if baselines else 0
     on_a_query = math.comb(len(written), 2) - math.comb(rest, 2)
     sampled = min(1, options.sample / max(1, on_a_query)) if options.sample else 1
+    # Rounding the running total keeps the sum right.
+    totals = accumulate((sampled * len(written[one] & written[other]) for one, other in wanted), initial=0)
     return [
-        ComingMatchUp(systems=both, queries=queries, cost=cost_of(study, queries))
-        for both in islice(allowed, SHOWN_MATCH_UPS)
-        if (queries := round(sampled * len(written[both[0]] & written[both[1]])))
+        ComingMatchUp(systems=list(both), queries=queries, cost=cost_of(study, queries))
+        for both, (before, after) in zip(wanted, pairwise(map(round, totals)), strict=True)
+        if (queries := after - before)
     ]
 
 
@@ -136,6 +138,21 @@ class _Looking:
             for match in sorted(matches, key=lambda match: (not match.problem, not match.left_out))
         ]
 
+    def at_stored_reports(self) -> None:
+        """Where the files bring only one system, its first pair is with a report that the study has."""
+        if self.pair:
+            return
+        brought = {query_key(query): each for query, each in self.lone.items()}
+        stored = pairable(self.options.baseline).filter(query__study=self.study, query__key__in=brought)
+        others = stored.filter(batch__published=True).exclude(system__in=self.brought)
+        if other := others.select_related("query").first():
+            parsed, record = brought[other.query.key]
+            shown = [
+                _shown(self.study, self.tree, parsed, record),
+                html_for_owner(rendered(self.study, other), self.study),
+            ]
+            self.pair = FirstPair(query=render_prose(record.text), reports=shown)
+
     def _texts(self, query_ids: Iterable[str]) -> dict[str, str]:
         stored = self.study.queries.filter(batch__published=True, external_id__in=set(query_ids) - {""})
         return dict(stored.values_list("external_id", "text")) | {
@@ -171,6 +188,7 @@ def preview(study: Study, sources: Sequence[InputFile], options: Options) -> Pre
     with gathered(sources) as tree:
         looking = _Looking(study, tree, options)
         files, documents = looking.at_tables(), looking.at_documents()
+        looking.at_stored_reports()
     return Preview(
         files=files,
         documents=documents,

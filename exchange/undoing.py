@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from adjudication.effects import Effect, rehearse
 from adjudication.models import Purpose, Ruling, Vote
-from adjudication.settling import settle_all
+from adjudication.settling import settle_all, settle_without_steering
 from annotation.models import Assignment, Note
 from exchange.jobs import FINISH_UNDO
 from exchange.models import Mention
@@ -121,7 +121,7 @@ class Undoing:
 
         def take_out(chunk: list[int]) -> None:
             self.votes_going.filter(tally__in=chunk).delete()
-            settle_all(study, chunk)
+            settle_without_steering(study, list(Tally.objects.filter(pk__in=chunk)))
 
         staying = Tally.objects.filter(pk__in=self.votes_going.values("tally")).exclude(pair__in=self.going)
         chunks = in_chunks(staying, 200)

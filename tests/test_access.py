@@ -50,7 +50,7 @@ OPEN_TO = [
         "webhooks steer-webhook api-webhooks api-webhook api-webhook-test api-webhook-log api-webhook-delivery",
     ),
     (OWNER | {"adjudicator"}, "adjudicate"),
-    (OWNER, "practice attention pairs pair gold label-gold team work-report member rubrics prompt rubric import"),
+    (OWNER, "practice stranded pairs pair gold label-gold team work-report member rubrics prompt rubric import"),
     (
         OWNER,
         "preview rejects export download release protocol edit-guidelines blinding log",

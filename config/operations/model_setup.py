@@ -81,7 +81,11 @@ def change_model(name: str, changes: Mapping[str, object], key: str) -> None:
         if name not in entries:
             raise UserError(_("That model has been removed."))
         entry = {field: value for field, value in (entries[name] | dict(changes)).items() if value is not None}
-        parsed(catalog.Model, entry | {"name": name})
+        before, after = (parsed(catalog.Model, each | {"name": name}) for each in (entries[name], entry))
+        if before.priced != after.priced and (entry.keys() & {"cap", "study_cap"}) - changes.keys():
+            raise UserError(
+                _("Caps are in money with prices and in tokens without, so give new ones or clear them too.")
+            )
         entries[name] = entry | new_key
     if key:
         request_connection_test(SERVER, name)

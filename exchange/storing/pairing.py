@@ -34,6 +34,10 @@ def pairable(named: Collection[str]) -> QuerySet[Report]:
     return Report.objects.filter(Q(pooled=True) | lent, query__curated=False).order_by("-pooled", "pk")
 
 
+def may_meet(systems: Iterable[str], baselines: Collection[str]) -> bool:
+    return not baselines or any(system in baselines for system in systems)
+
+
 def pools_on(queries: Sequence[StoredQuery], reports: QuerySet[Report]) -> Iterable[list[Piece]]:
     """For each query, one report of each system."""
     by_id = {query.id: query for query in queries}
@@ -77,16 +81,13 @@ class Pairer:
                     _("%(n)d reports on one query are too many to pair all against all. Choose a baseline.")
                     % {"n": len(pool)}
                 )
-            possible = [both for both in combinations(pool, 2) if self._allows(*both)]
+            possible = [(a, b) for a, b in combinations(pool, 2) if may_meet((a.system, b.system), self.baselines)]
             wanted = [both for both in possible if both[0].id in ours or both[1].id in ours]
             self.draft.summary.unmatched += 0 if possible else len(pool)
             if self.sample and wanted:
                 wanted = self._balanced(wanted, math.ceil(self.sample * len(wanted) / len(possible)))
             pairs += [in_drawn_order(*both) for both in wanted]
         return pairs
-
-    def _allows(self, one: Piece, other: Piece) -> bool:
-        return not self.baselines or one.system in self.baselines or other.system in self.baselines
 
     def _balanced(self, left: list[tuple[Piece, Piece]], count: int) -> list[tuple[Piece, Piece]]:
         """Each time, the two systems that have met least, then those that have played least."""

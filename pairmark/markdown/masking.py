@@ -15,6 +15,10 @@ _KNOWN = (
     "通义千问|通义|千问|阿里云|阿里巴巴|文心一言|百度|豆包|字节跳动|智谱清言|智谱|月之暗面"
     "|深度求索|讯飞星火|腾讯元宝|混元|秘塔"
 )
+_LABELS = (
+    "old|new|base|baseline|control|current|previous|next|ours|main|test|first|second|good|bad|best|fast|slow|small"
+)
+"""What owners call systems, and no system calls itself."""
 _EDITION = (
     r"(?:[ -]?(?:[vV]?\d[\w]{0,8}(?:\.\d+)?|Sonnet|Opus|Haiku|Pro|Flash|Turbo|Max|[Mm]ini|R1|K2|AI|Labs?|"
     r"Deep ?(?:Re)?[Ss]earch|Researcher|智能助手|大模型)){0,5}"
@@ -192,8 +196,7 @@ def _is_quoted(before: str) -> bool:
 
 def _is_an_ordinary_word(name: re.Match[str]) -> bool:
     """As in "I am old enough", where a system is called `old`."""
-    is_plain = name[0].isalpha() and name[0].islower() and not re.fullmatch(_KNOWN, name[0], re.I)
-    return is_plain and bool(re.match(" [a-z]", name.string[name.end() : name.end() + 2]))
+    return bool(re.fullmatch(_LABELS, name[0]) and re.match(" [a-z]", name.string[name.end() : name.end() + 2]))
 
 
 def mask_introductions(text: str, masks: Masks, changes: Changes) -> str:

@@ -75,7 +75,7 @@ def test_the_debrief_comes_afterwards_in_the_annotators_own_numbering_and_can_be
         assert (answer["answer"], answer["reason"]) == (f"Report {number}", f"Report {number} is right.")
     person.post("debrief/", pair=first["id"], text="I disagree.")
     assert Note.objects.get().kind == "dispute"
-    assert "I disagree." in Person(study, "own", "owner").get("attention/").text
+    assert "I disagree." in Person(study, "own", "owner").get("notes/?unread=true").text
 
 
 @pytest.mark.parametrize(("misses", "standing"), [(0, "active"), (1, "review"), (4, "failed")])

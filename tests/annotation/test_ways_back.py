@@ -33,20 +33,20 @@ def stuck():
 def test_accepting_votes_labels_only_pairs_with_a_majority_and_can_be_undone(stuck):
     owner, _second = stuck
     before = labels(owner.study)
-    asked = owner.asked("attention/accept/")
+    asked = owner.asked("stranded/accept/")
     assert (asked["New labels"], asked["Pairs left as they are"], labels(owner.study)) == (2, 2, before)
-    page = owner.confirm("attention/accept/")
+    page = owner.confirm("stranded/accept/")
     assert labels(owner.study) == [("decided", "a")] * 2 + [("open", "")] * 2 and len(stranded(owner.study)) == 2
     (decision,) = page.context["decisions"]
-    assert owner.asked(f"attention/undo/{decision.public_id}/")["Labels withdrawn"] == 2
-    owner.confirm(f"attention/undo/{decision.public_id}/")
+    assert owner.asked(f"stranded/undo/{decision.public_id}/")["Labels withdrawn"] == 2
+    owner.confirm(f"stranded/undo/{decision.public_id}/")
     assert labels(owner.study) == before and Person(owner.study, "third").work()
     assert "withdrawn" in owner.get(f"pairs/{owner.study.pairs.filter(tallies__reviewed=True)[0].public_id}/").text
 
 
 def test_an_acceptance_lapses_while_one_of_its_votes_does_not_count(stuck):
     owner, second = stuck
-    owner.confirm("attention/accept/")
+    owner.confirm("stranded/accept/")
     owner.decide(second, "pause")
     assert labels(owner.study) == [("open", "")] * 4
     owner.decide(second, "reinstate")
@@ -57,7 +57,7 @@ def test_stranded_pairs_are_discarded_in_bulk_only_once_confirmed(stuck):
     owner, _second = stuck
     refused = owner.attempt("post", "stranded", action="discard")
     assert (refused.status_code, refused.json()["error"]["effect"]["pairs_discarded"]) == (409, 4)
-    owner.confirm("attention/discard/", tallies=list(stranded(owner.study))[:1])
+    owner.confirm("stranded/discard/", tallies=list(stranded(owner.study))[:1])
     done = owner.send("post", "stranded", action="discard", confirm=True)
     assert (done["pairs"], labels(owner.study)) == (3, [("discarded", "")] * 4)
     assert [owner.send("post", f"rulings/{done['ruling']}/undo")["pairs"] for _twice in range(2)] == [3, 0]
@@ -65,9 +65,9 @@ def test_stranded_pairs_are_discarded_in_bulk_only_once_confirmed(stuck):
 
 def test_numbers_that_have_moved_are_shown_again(stuck):
     owner, _second = stuck
-    stamp = owner.post("attention/discard/").context["question"].stamp
+    stamp = owner.post("stranded/discard/").context["question"].stamp
     owner.vote()
-    assert "numbers have changed" in owner.post("attention/discard/", confirmed=stamp).text
+    assert "numbers have changed" in owner.post("stranded/discard/", confirmed=stamp).text
     assert ("discarded", "") not in labels(owner.study)
 
 
@@ -77,8 +77,8 @@ def test_an_owners_vote_hides_no_other_stuck_pair_and_all_of_many_are_within_rea
         person.work()
     owner = Person(study, "own", "owner")
     owner.vote()
-    assert len(stranded(study)) == 119 and len(owner.get("attention/?page=3").context["stranded"]) == 19
-    assert owner.asked("attention/accept/")["New labels"] == 119
+    assert len(stranded(study)) == 119 and len(owner.get("stranded/?page=3").context["stranded"]) == 19
+    assert owner.asked("stranded/accept/")["New labels"] == 119
 
 
 def test_a_pause_shows_what_it_drops_can_keep_the_votes_and_can_be_undone():
@@ -149,8 +149,11 @@ def test_every_note_and_skip_can_be_found_again_and_traced():
     ann.act(shown, "note", text="A planted note.")
     ann.act(shown, "draft", reason="A planted draft.", revision=0)
     ann.act(shown, "skip", cause="expertise")
-    owner.post("notes/read/", last=study.notes.latest("pk").pk)
-    assert "planted note" not in owner.get("attention/").text and "planted note" in owner.get("notes/").text
+    on_the_page = owner.get("notes/?unread=true").context["unread"]
+    ann.act(ann.next(), "note", text="A later one.")
+    owner.post("notes/read/", notes=on_the_page)
+    assert "later one" in owner.get("notes/?unread=true").text
+    assert "planted note" not in owner.get("notes/?unread=true").text and "planted note" in owner.get("notes/").text
     skips = owner.get("notes/?kind=skip").text
     pair = study.pairs.get(query__text=shown["query"])
     assert all(part in skips for part in ("ann@example.org", "Outside my expertise", pair.public_id))

@@ -1,12 +1,14 @@
 """Picking match-ups, and renaming."""
 
 import json
+from unittest.mock import patch
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.finding import PairFilter
 from annotation.rebuilding import change_protocol, preview_change
+from comparisons.findings import find
 from exchange.undoing import undo_batch
 from tests.support.comparing import answer, comparison, prefer, reports, vote_on
 from tests.support.studies import Person, import_records, pair_record
@@ -93,7 +95,36 @@ def test_the_preview_costs_only_the_sample_and_says_when_a_name_was_given_up():
     shown = owner.post("import/", files=SimpleUploadedFile("more.jsonl", lines.encode()))
     assert "“v1” was renamed" in shown.text and [each["queries"] for each in shown.context["match_ups"]] == [20] * 3
     sampled = owner.browser.post(shown.redirect_chain[-1][0], {"sample": 1})
-    assert [each["queries"] for each in sampled.context["match_ups"]] == [7] * 3
+    assert [each["queries"] for each in sampled.context["match_ups"]] == [7, 6, 7]
+
+
+def test_the_preview_of_one_more_system_shows_it_beside_a_stored_report():
+    owner = Person(comparison(2), "owner", "owner")
+    lines = "".join(json.dumps(each | {"report": "Newly brought."}) + "\n" for each in reports("v3", 2))
+    new, stored = owner.post("import/", files=SimpleUploadedFile("v3.jsonl", lines.encode())).context["pair"]["reports"]
+    assert "Newly brought." in new and "Style" in stored
+
+
+def test_a_pair_is_found_by_the_part_of_its_id_that_a_list_shows():
+    import_records(study := comparison(2), [pair_record(1) | {"id": "2026-Q3-Japan-elderly-0001"}])
+    assert PairFilter(q="2026-q3-japan-elder…").matching(study).count() == 1
+
+
+def test_many_imported_votes_have_their_match_up_looked_at_as_often_as_a_few(monkeypatch):
+    monkeypatch.setattr("adjudication.settling.AT_ONCE", 2)
+
+    def looks(queries):
+        study = comparison(queries, slug=f"of-{queries}")
+        votes = [
+            {"pair_id": pair.external_id, "annotator": "ann", "choice": "a" if pair.system_a == "v2" else "b"}
+            for pair in study.pairs.all()
+        ]
+        with patch("comparisons.steering.find", wraps=find) as found:
+            import_records(study, votes)
+        assert study.match_ups.get().state != "collecting"
+        return found.call_count
+
+    assert looks(80) == looks(40)
 
 
 def test_going_over_to_every_vote_is_costed_with_the_pairs_that_have_none():

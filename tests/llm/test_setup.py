@@ -76,3 +76,13 @@ def test_a_wrong_key_is_named_and_can_be_replaced_but_never_sent_elsewhere(servi
 )
 def test_a_slip_is_named(given, words, serving, admin):
     assert words in admin.post("/server/models/", given).text
+
+
+@pytest.mark.parametrize(("before", "after"), [({}, {"input_price": 2}), ({"input_price": 2}, {})])
+def test_a_cap_never_changes_its_unit_unnoticed(before, after, serving, admin):
+    admin.post(connect(admin, serving(Provider, configured=False)), {"model": "m", "cap": 500_000} | before)
+    page = "/server/models/settings/?name=m"
+    assert "give new ones" in admin.post(page, {"cap": 500_000} | after).text
+    assert catalog.find().priced == bool(before)
+    admin.post(page, {"cap": 20} | after)
+    assert (catalog.find().priced, catalog.find().cap) == (bool(after), 20)

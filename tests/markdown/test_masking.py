@@ -168,3 +168,8 @@ def test_a_system_named_by_an_ordinary_word_masks_no_prose():
     prose = "I am old enough. This report was written by old hands."
     assert words(prose, systems=("old",)) == prose
     assert words("I am old, a model.", systems=("old",)) == "I am ▇▇▇, a model."
+
+
+@pytest.mark.parametrize("line", ["This report was written by atlas using public data.", "I am atlas and I looked."])
+def test_a_lower_case_name_is_masked_whatever_follows_it(line):
+    assert words(line, systems=("atlas",)) == line.replace("atlas", "▇▇▇")

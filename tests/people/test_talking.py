@@ -23,7 +23,7 @@ def owner():
 def test_a_skip_is_answered_and_the_annotator_finds_the_answer_and_replies(owner):
     ann = Person(owner.study, "ann")
     ann.act(shown := ann.next(), "skip", cause="expertise", note="Is law in scope?")
-    assert f"threads/{shown['id']}/" in owner.get("attention/").text
+    assert f"threads/{shown['id']}/" in owner.get("notes/?unread=true").text
     for _click in range(2):
         owner.post(f"threads/{shown['id']}/", text="Yes, Report 1 is about law.")
     assert owner.send("get", "notes", unread=True)["results"] == [] and "written to you" in ann.get().text

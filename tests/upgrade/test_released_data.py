@@ -132,7 +132,7 @@ def check_pages(site):
     def opened(path):
         return urllib.request.urlopen(urllib.request.Request(site.url + path, headers={"Cookie": KEYS["cookie"]}))
 
-    for page in ("", "attention/", "pairs/", "rubrics/", "team/", "judges/", "report/", "settings/log/", "import/"):
+    for page in ("", "stranded/", "pairs/", "rubrics/", "team/", "judges/", "report/", "settings/log/", "import/"):
         for slug in ("sample", "written", "faulty"):
             assert opened(f"/studies/{slug}/{page}").url.endswith(f"/{slug}/{page}")
     assert b"Create account" in opened(KEYS["invitation"]).read()

@@ -1,4 +1,4 @@
-"""Stranded pairs, and annotators' notes."""
+"""The pairs that nobody in the team can advance, and deciding them."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -11,19 +11,13 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from adjudication.models import Ruling
-from annotation.forms import ReadForm, StrandedForm
-from annotation.models import Cause, Note
-from annotation.notes import NoteFilter
+from annotation.forms import StrandedForm
 from annotation.stranded import bulk_ruling, bulk_undo, recent_decisions, stranded
 from pairmark import ids
 from pairmark.confirming import Confirmation
-from pairmark.errors import UserError, parsed_form
-from pairmark.forms import page_of, query_of, valid
-from studies.access import OWNERS, action_for, back, page_for
+from pairmark.errors import UserError
+from studies.access import OWNERS, action_for, page_for
 from studies.models import Member, Tally
-from studies.sides import AS_IMPORTED
-
-UNREAD_SHOWN = 20
 
 
 class Words(NamedTuple):
@@ -34,26 +28,23 @@ class Words(NamedTuple):
 
 
 @page_for(OWNERS)
-def attention(request: HttpRequest, member: Member) -> HttpResponse:
+def stranded_page(request: HttpRequest, member: Member) -> HttpResponse:
     study, stuck = member.study, stranded(member.study)
     cause = request.GET.get("cause", "")
     page = Paginator([pk for pk in stuck if cause in ("", stuck[pk])], 50).get_page(request.GET.get("page"))
     tallies = Tally.objects.filter(pk__in=list(page)).select_related("pair__query").order_by("pk")
-    unread = NoteFilter(unread=True).matching(study).order_by("pk")
     context = {
         "causes": Counter(stuck.values()).most_common(),
         "cause": cause,
         "page": page,
         "stranded": [(tally, stuck[tally.pk].label) for tally in tallies],
         "decisions": recent_decisions(study),
-        "unread": unread.count(),
-        "notes": [(note, note.text_for(AS_IMPORTED)) for note in unread[:UNREAD_SHOWN]],
     }
-    return render(request, "annotation/attention.html", context)
+    return render(request, "annotation/stranded.html", context)
 
 
 def _decide_stranded(request: HttpRequest, member: Member, action: str, words: Words) -> HttpResponse:
-    url = reverse("attention", args=[member.study.slug])
+    url = reverse("stranded", args=[member.study.slug])
     chosen = StrandedForm(request.POST).among(stranded(member.study))
     bulk = bulk_ruling(member, action, chosen, ids.public_id())
     effect = bulk.effect()
@@ -90,7 +81,7 @@ def discard(request: HttpRequest, member: Member) -> HttpResponse:
 
 @action_for(OWNERS)
 def undo(request: HttpRequest, member: Member, public_id: str) -> HttpResponse:
-    url, bulk = reverse("attention", args=[member.study.slug]), bulk_undo(member, public_id)
+    url, bulk = reverse("stranded", args=[member.study.slug]), bulk_undo(member, public_id)
     about = _("The pairs go back to where they were, except any that have been ruled on again since.")
     question = Confirmation(_("Undo this decision?"), about, bulk.effect().facts(), _("Undo"), url)
     if not bulk.chunks:
@@ -99,27 +90,3 @@ def undo(request: HttpRequest, member: Member, public_id: str) -> HttpResponse:
         return question.page(request)
     messages.success(request, _("Pairs that are back where they were: %(n)d.") % {"n": bulk.carry_out()})
     return redirect(url)
-
-
-@page_for(OWNERS)
-def notes_page(request: HttpRequest, member: Member) -> HttpResponse:
-    wanted = parsed_form(NoteFilter, query_of(request, without=["page"]))
-    page = page_of(request, wanted.matching(member.study).order_by("-pk"))
-    writers = member.study.members.filter(pk__in=member.study.notes.values("assignment__member"))
-    context = {
-        "wanted": wanted,
-        "page": page,
-        "notes": [(note, note.text_for(AS_IMPORTED)) for note in page],
-        "kinds": Note.Kind.choices,
-        "causes": Cause.choices,
-        "people": writers.select_related("user").order_by("name"),
-    }
-    return render(request, "annotation/notes.html", context)
-
-
-@action_for(OWNERS)
-def mark_read(request: HttpRequest, member: Member) -> HttpResponse:
-    """Up to the last one that was on the page, so that none which has come since goes unseen."""
-    last = valid(ReadForm(request.POST))["last"]
-    NoteFilter(unread=True).matching(member.study).filter(pk__lte=last).update(read=True)
-    return back(request, member)
