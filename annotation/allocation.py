@@ -11,7 +11,7 @@ from adjudication.weighing import strong_from
 from annotation import calibration, leases, queue
 from annotation.models import Assignment, Lane
 from annotation.opening import assign, assign_aside, open_assignment
-from annotation.roster import BARS_A_RULING, Voters, waiting
+from annotation.roster import BARS_A_RULING, Voters, expected_voters, waiting
 from annotation.seeding import seed_instead_of
 from annotation.submissions import Submission, judgement_of
 from annotation.voting import cast_under_lock
@@ -113,7 +113,7 @@ def _needed_despite_debrief(member: Member, prospects: list[queue.Prospect]) -> 
         return None
     by_id = {each.tally_id: each for each in prospects}
     tallies = waiting(Tally.objects.filter(pk__in=by_id))
-    voters, since = Voters(member.study, tallies), timezone.now() - AT_WORK_FOR
+    voters, since = Voters(expected_voters(member.study), tallies), timezone.now() - AT_WORK_FOR
     holders = set(Assignment.objects.filter(tally__in=by_id, holds_slot=True).values_list("tally", "member"))
     for tally in tallies:
         prospect = by_id[tally.pk]

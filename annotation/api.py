@@ -24,7 +24,7 @@ from pairmark.accounts.models import User
 from pairmark.wire.base import Out
 from studies.access import ADJUDICATORS, OWNERS, WORKERS
 from studies.attachments import PICTURE_HEADERS, figure_file, figure_names
-from studies.display import rendered_pair, with_text
+from studies.display import rendered_pair, to_show
 from studies.endpoints import call
 from studies.models import Member
 
@@ -100,7 +100,7 @@ def get_assignment(assignment: Assignment) -> Served:
 @call("get", load=load_assignment)
 def get_figure(assignment: Assignment, name: str) -> HttpResponseBase:
     """Get a figure or diagram of one of its reports"""
-    study, pair = assignment.member.study, with_text(assignment.pair_id)
+    study, pair = assignment.member.study, to_show(assignment.pair_id)
     if name in figure_names([pair.a.extras, pair.b.extras]):
         return figure_file(study, name)
     for report in rendered_pair(study, pair):

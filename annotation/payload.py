@@ -19,7 +19,7 @@ from pairmark.markdown.anchors import Finder
 from rubrics.cues import finders
 from rubrics.display import rubric_view
 from rubrics.versions import content_of
-from studies.display import html_for_annotator, query_view, rendered_pair, with_text
+from studies.display import html_for_annotator, query_view, rendered_pair, to_show
 from studies.models import Member, Pair, Review, Standing
 
 
@@ -49,7 +49,7 @@ def next_payload(member: Member, found: Assignment | Idle) -> Served:
 
 
 def assignment_payload(assignment: Assignment) -> ShownAssignment:
-    study, sides, pair = assignment.member.study, assignment.sides, with_text(assignment.pair_id)
+    study, sides, pair = assignment.member.study, assignment.sides, to_show(assignment.pair_id)
     protocol, reports = study.protocol_at(assignment.protocol_version), rendered_pair(study, pair)
     left, right = html_for_annotator(sides.arrange(*reports), assignment.public_id)
     texts = finders(reports)

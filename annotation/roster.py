@@ -38,29 +38,38 @@ def waiting(tallies: QuerySet[Tally]) -> list[Waiting]:
     return [Waiting._make(row) for row in tallies.order_by("pk").values_list(*Waiting._fields)]
 
 
-def _barred(tallies: list[Waiting], condition: Q) -> dict[int, set[int]]:
-    """The members who have had each pair."""
+def _barred(people: list[Member], tallies: list[Waiting], condition: Q) -> dict[int, set[int]]:
+    """Which of these people have had each pair."""
     members: defaultdict[int, set[int]] = defaultdict(set)
     theirs = Assignment.objects.filter(condition, pair__in=db.listed([tally.pair for tally in tallies]))
-    for pair, member in theirs.values_list("pair", "member"):
+    for pair, member in theirs.filter(member__in=people).values_list("pair", "member"):
         members[pair].add(member)
     return members
 
 
-class Voters:
-    """The annotators at work. Owners and adjudicators may vote, but are counted on only where they work alone."""
+def _in_doubt(people: list[Member], tallies: QuerySet[Tally]) -> list[Waiting]:
+    """Someone without limits on language and topic can take any pair on a query that is new to them."""
+    unlimited = [each for each in people if not (each.languages or each.topics)]
+    if anyone := min(unlimited, key=lambda each: each.done, default=None):
+        tallies = tallies.filter(Q(query_key__in=anyone.assignments.values("query_key")) | Q(pilot_votes__gt=0))
+    return waiting(tallies)
 
-    def __init__(self, study: Study, tallies: list[Waiting]) -> None:
-        joined = list(team(study).exclude(user=None))
-        expected = [each for each in joined if each.role == Role.ANNOTATOR] or [each for each in joined if each.done]
-        self.members = [
-            each
-            for each in expected
-            if each.standing in (*Member.WORKING, Standing.CALIBRATING)
-            and (each.quota is None or each.done < each.quota)
-        ]
-        self.barred = _barred(tallies, BARS_A_VOTE)
-        in_arms = Assignment.objects.filter(member__study=study, lane=Lane.WORK).exclude(arm="")
+
+def expected_voters(study: Study) -> list[Member]:
+    """The annotators at work. Owners and adjudicators may vote, but are counted on only where they work alone."""
+    joined = list(team(study).exclude(user=None))
+    expected = [each for each in joined if each.role == Role.ANNOTATOR] or [each for each in joined if each.done]
+    return [
+        each
+        for each in expected
+        if each.standing in (*Member.WORKING, Standing.CALIBRATING) and (each.quota is None or each.done < each.quota)
+    ]
+
+
+class Voters:
+    def __init__(self, members: list[Member], tallies: list[Waiting]) -> None:
+        self.members, self.barred = members, _barred(members, tallies, BARS_A_VOTE)
+        in_arms = Assignment.objects.filter(member__in=members, lane=Lane.WORK).exclude(arm="")
         met = in_arms.filter(query_key__in=db.listed([tally.query_key for tally in tallies if tally.arm]))
         self.arms = {(member, key): arm for member, key, arm in met.values_list("member", "query_key", "arm")}
 
@@ -75,11 +84,19 @@ class Voters:
                 yield member
 
 
-class Adjudicators:
-    def __init__(self, study: Study, tallies: list[Waiting]) -> None:
-        self.members = [member for member in team(study).exclude(user=None) if member.adjudicates]
-        self.barred = _barred(tallies, BARS_A_RULING)
+def without_a_voter(study: Study, tallies: QuerySet[Tally]) -> dict[int, bool]:
+    """By tally id: whether anyone at least has its language and topic."""
+    if not (members := expected_voters(study)):
+        return dict.fromkeys(tallies.values_list("pk", flat=True), False)
+    voters = Voters(members, doubtful := _in_doubt(members, tallies))
+    return {tally.pk: any(voters.covering(tally)) for tally in doubtful if not any(voters.able(tally))}
 
-    def able(self, tally: Waiting) -> Iterator[Member]:
-        barred = self.barred.get(tally.pair, ())
-        return (each for each in self.members if each.covers(tally.language, tally.topic) and each.pk not in barred)
+
+def without_an_adjudicator(study: Study, tallies: QuerySet[Tally]) -> list[int]:
+    members = [member for member in team(study).exclude(user=None) if member.adjudicates]
+    barred = _barred(members, doubtful := _in_doubt(members, tallies), BARS_A_RULING)
+
+    def can_rule(member: Member, tally: Waiting) -> bool:
+        return member.covers(tally.language, tally.topic) and member.pk not in barred.get(tally.pair, ())
+
+    return [tally.pk for tally in doubtful if not any(can_rule(member, tally) for member in members)]

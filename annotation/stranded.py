@@ -13,7 +13,7 @@ from adjudication.effects import Effect, rehearse
 from adjudication.judgements import Judgement
 from adjudication.models import Ruling
 from adjudication.rulings import is_acceptable, rule_on_each, withdraw
-from annotation.roster import Adjudicators, Voters, waiting
+from annotation.roster import without_a_voter, without_an_adjudicator
 from annotation.workload import votes_spent
 from pairmark.chunks import in_chunks
 from rubrics.runs import unattended
@@ -41,17 +41,15 @@ def stranded(study: Study, among: QuerySet[Tally] | None = None) -> dict[int, St
     tallies = Tally.objects.of(study) if among is None else Tally.objects.of(study) & among
     found = dict.fromkeys(unattended(study, tallies.filter(batch__held=False)), Stuck.NO_RUBRIC)
 
-    wanting = waiting(tallies.filter(state=State.OPEN, ready=True, leased=0, batch__held=False, review=""))
-    voters, budget_spent = Voters(study, wanting), 0 < study.protocol.vote_budget <= votes_spent(study)
-    for tally in wanting:
-        if budget_spent:
-            found[tally.pk] = Stuck.BUDGET
-        elif not any(voters.able(tally)):
-            found[tally.pk] = Stuck.EXHAUSTED if any(voters.covering(tally)) else Stuck.NOBODY
+    wanting = tallies.filter(state=State.OPEN, ready=True, leased=0, batch__held=False, review="")
+    if 0 < study.protocol.vote_budget <= votes_spent(study):
+        found |= dict.fromkeys(wanting.values_list("pk", flat=True), Stuck.BUDGET)
+    else:
+        causes = {True: Stuck.EXHAUSTED, False: Stuck.NOBODY}
+        found |= {pk: causes[is_covered] for pk, is_covered in without_a_voter(study, wanting).items()}
 
     queued = tallies.filter(review__in=Review.values)
-    adjudicators = Adjudicators(study, unruled := waiting(queued))
-    found |= {tally.pk: Stuck.NO_ADJUDICATOR for tally in unruled if not any(adjudicators.able(tally))}
+    found |= dict.fromkeys(without_an_adjudicator(study, queued), Stuck.NO_ADJUDICATOR)
     found |= dict.fromkeys(queued.filter(gold=True).values_list("pk", flat=True), Stuck.BROKEN_GOLD)
     return dict(sorted(found.items()))
 

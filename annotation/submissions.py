@@ -13,7 +13,7 @@ from pairmark.markdown import VERSION
 from pairmark.markdown.anchors import Finder
 from pairmark.text import Text
 from rubrics.cues import finders
-from studies.display import rendered_pair, with_text
+from studies.display import rendered_pair, to_show
 from studies.protocol import Protocol
 from studies.sides import Sides
 
@@ -66,7 +66,7 @@ def check_open(assignment: Assignment, revision: int | None = None) -> None:
 
 
 def report_finders(assignment: Assignment) -> dict[str, Finder]:
-    return finders(rendered_pair(assignment.member.study, with_text(assignment.pair_id)))
+    return finders(rendered_pair(assignment.member.study, to_show(assignment.pair_id)))
 
 
 def judgement_of(assignment: Assignment, draft: Draft, strict: bool = True) -> Judgement:

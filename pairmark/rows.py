@@ -44,7 +44,7 @@ class _Part(NamedTuple):
 
 @cache
 def _reader(
-    model: type[models.Model], along: str, equal: tuple[str, ...], condition: str
+    model: type[models.Model], along: str, equal: tuple[str, ...], condition: str, deferred: str = ""
 ) -> tuple[str, list[_Part], list[tuple[int, Callable[[object], object]]]]:
     parts: list[_Part] = []
     fields: list[models.Field] = []
@@ -57,9 +57,10 @@ def _reader(
             key: Any = parts[parent].model._meta.get_field(link)
             each = key.related_model
             tables += f" LEFT JOIN {each._meta.db_table} t{at} ON t{at}.id = t{parent}.{key.column}"
-        parts.append(_Part(each, list(_fields(each)), len(fields), parent, link))
-        fields += _fields(each).values()
-        columns += [f't{at}."{field.column}"' for field in _fields(each).values()]
+        wanted = {name: field for name, field in _fields(each).items() if f"{path}.{name}" not in deferred.split()}
+        parts.append(_Part(each, list(wanted), len(fields), parent, link))
+        fields += wanted.values()
+        columns += [f't{at}."{field.column}"' for field in wanted.values()]
     where = " AND ".join([*(f't0."{name}" = %s' for name in equal), *([condition] if condition else [])])
     steps = [(at, _CONVERTERS[type(field)]) for at, field in enumerate(fields) if type(field) in _CONVERTERS]
     return f"SELECT {', '.join(columns)} FROM {tables} WHERE {where}", parts, steps
@@ -74,9 +75,9 @@ def _converted(stored: Sequence[object], steps: list[tuple[int, Callable[[object
 
 
 def _read(
-    model: type[models.Model], along: str, condition: str, equal: dict[str, object]
+    model: type[models.Model], along: str, condition: str, equal: dict[str, object], deferred: str = ""
 ) -> list[tuple[_Part, object]]:
-    sql, parts, steps = _reader(model, along, tuple(equal), condition)
+    sql, parts, steps = _reader(model, along, tuple(equal), condition, deferred)
     found = fetch(sql, list(equal.values()))
     if not found:
         return []
@@ -117,8 +118,9 @@ def _filled(read: list[tuple[_Part, Any]], first: models.Model | None) -> Any:
     return made[0] if made else None
 
 
-def load[Row: models.Model](model: type[Row], pk: int, along: str = "") -> Row:
-    row = find(model, along=along, id=pk)
+def load[Row: models.Model](model: type[Row], pk: int, along: str = "", deferred: str = "") -> Row:
+    """`deferred` names related rows' fields, such as "a.text", that are read only if they are used."""
+    row = _filled(_read(model, along, "", {"id": pk}, deferred), None)
     if row is None:
         raise ObjectDoesNotExist(f"{model.__name__} {pk}")
     return row

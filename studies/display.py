@@ -28,10 +28,13 @@ def _render(study: Study, report: Report) -> Rendered:
     return render_report(report.text, masks, beside_of(report.extras))
 
 
+def _is_long(report: Report) -> bool:
+    return report.measures[0] >= renderings.LONG
+
+
 def rendered(study: Study, report: Report) -> Rendered:
     """Blinded."""
-    is_long = len(report.text) >= renderings.LONG
-    kept = renderings.read(renderings.path_for(study, report.digest, report.extras)) if is_long else None
+    kept = renderings.read(renderings.path_for(study, report.digest, report.extras)) if _is_long(report) else None
     return kept or _render(study, report)
 
 
@@ -64,6 +67,14 @@ def html_for_annotator(reports: Sequence[Rendered], assignment_id: str) -> list[
 
 def with_text(pair_id: int) -> Pair:
     return rows.load(Pair, pair_id, along="query a b")
+
+
+def to_show(pair_id: int) -> Pair:
+    """Long reports have mostly been rendered already, so their text is read only if it is used."""
+    pair = rows.load(Pair, pair_id, along="query a b", deferred="a.text b.text")
+    if not (_is_long(pair.a) and _is_long(pair.b)):
+        rows.reload(pair, along="a b")
+    return pair
 
 
 class ShownTurn(TypedDict):

@@ -46,13 +46,14 @@ def marker() -> Path:
 def read(path: Path) -> Rendered | None:
     """A missing or damaged file costs only time."""
     try:
-        markup, text, rest = (part.decode() for part in path.read_bytes().split(_BETWEEN_PARTS))
-        stored, changes = orjson.loads(rest), Changes()
+        markup, _nul, rest = path.read_bytes().partition(_BETWEEN_PARTS)  # Ten times as fast as `split`.
+        text, _nul, rest = rest.partition(_BETWEEN_PARTS)
+        stored = orjson.loads(rest)
+        report = Rendered(markup.decode(), Changes(), tuple(stored["diagrams"]))
+        object.__setattr__(report, "text", text.decode())  # Working it out takes longer than reading the file.
     except OSError, ValueError:
         return None
-    changes.update((Change(kind), found) for kind, found in stored["changes"])
-    report = Rendered(markup, changes, tuple(stored["diagrams"]))
-    object.__setattr__(report, "text", text)  # Working it out takes longer than reading the file.
+    report.changes.update((Change(kind), found) for kind, found in stored["changes"])
     return report
 
 

@@ -11,6 +11,7 @@ from tests.support.services import need
 from tests.support.site import BROWSER_FLAGS, Site
 from tests.support.standin import StandIn
 from tests.support.studies import SHARED
+from tests.support.warm import WarmSite
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
@@ -67,7 +68,7 @@ def migrated_postgres(tmp_path_factory, postgres):
 
 @pytest.fixture
 def empty_site(tmp_path):
-    with Site(tmp_path) as running:
+    with WarmSite(tmp_path) as running:
         yield running
 
 

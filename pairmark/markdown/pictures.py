@@ -99,6 +99,12 @@ def place_figures(markup: str, figures: Mapping[str, Figure], changes: Changes) 
     return _IMAGE.sub(place, markup).replace("<p></p>\n", "")
 
 
+def served_at(address: str, markup: str) -> str:
+    """Gives it to both `STORED` and `DRAWN` pictures, in one pass over a long report."""
+    first, *rest = markup.split("<img data-")
+    return f'<img src="{html.escape(address)}'.join([first, *(each.partition('"')[2] for each in rest)])
+
+
 def place_diagrams(markup: str) -> tuple[str, tuple[str, ...]]:
     """With the sources of those that were drawn. The others stay as code."""
     drawn: list[str] = []

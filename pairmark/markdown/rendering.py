@@ -68,14 +68,11 @@ class Rendered:
 
     def html_with(self, pictures_at: str, serves_diagrams: bool = False) -> str:
         """`pictures_at` is an address, to which a picture's name is added. Diagrams not served there are embedded."""
-        image = f'<img src="{html.escape(pictures_at)}'
-        markup = self.html.replace(pictures.STORED, image)
-        if serves_diagrams:
-            return markup.replace(pictures.DRAWN, image)
-        for each in self.diagrams:
+        markup = self.html
+        for each in () if serves_diagrams else self.diagrams:
             if drawing := draw(each):
                 markup = markup.replace(pictures.DRAWN + name_of(each), f'<img src="{drawing.address}')
-        return markup
+        return pictures.served_at(pictures_at, markup)
 
     @cached_property
     def text(self) -> str:

@@ -5,8 +5,9 @@ import zipfile
 import pytest
 
 from tests.support import faults
-from tests.support.site import Caller, Site
+from tests.support.site import Caller
 from tests.support.studies import pair_record
+from tests.support.warm import WarmSite
 
 pytestmark = pytest.mark.processes
 EVERYTHING = """
@@ -26,7 +27,7 @@ def test_everything_survives_from_sqlite_to_postgresql_and_back(site, postgres):
     site.run("backup", file)
     assert file.stat().st_mode & 0o077 == 0
     for name, variables in (("team", {"DATABASE_URL": postgres.new_database()}), ("laptop", {})):
-        with Site(site.folder / name, **variables) as other:
+        with WarmSite(site.folder / name, **variables) as other:
             assert "Studies: 2" in other.run("restore", file)
             assert json.loads(other.python(EVERYTHING)) == before
             for kept in ("secret", "models.toml"):
@@ -46,7 +47,7 @@ def test_a_backup_made_while_people_vote_is_one_state_that_they_can_go_on_from(a
         earlier = {mark for *_rest, mark in list(crowd.acknowledged)}
         any_site.run("backup", file := any_site.folder / "backup.zip")
         crowd.goes_on()
-    with Site(any_site.folder / "restored") as other:
+    with WarmSite(any_site.folder / "restored") as other:
         other.run("restore", file)
         votes, pairs = other.export("votes", "votes"), other.export("votes", "pairs")
         assert earlier <= {vote["reason"] for vote in votes} and len(votes) < len(crowd.acknowledged)
@@ -66,7 +67,7 @@ def test_a_bad_backup_or_a_used_database_is_refused_and_nothing_changes(site):
         data, at = bytearray(good.read_bytes()), archive.getinfo("tables/studies.Tally.jsonl").header_offset + 500
     data[at : at + 8] = bytes(8)
     (site.folder / "damaged.zip").write_bytes(data)
-    with Site(site.folder / "new") as other:
+    with WarmSite(site.folder / "new") as other:
         assert "database is empty" in other.attempt("backup", good).stderr
         for name in ("damaged.zip", "records.jsonl"):
             assert "Nothing was restored" in other.attempt("restore", site.folder / name).stderr
@@ -87,7 +88,7 @@ def test_an_upgrade_copies_sqlite_first_and_an_older_backup_is_migrated(site):
     with sqlite3.connect(copy) as old:
         counts = "SELECT (SELECT count(*) FROM studies_pair), count(*) FROM django_migrations WHERE app = 'candidates'"
         assert old.execute(counts).fetchone() == (1, 0)
-    with Site(site.folder / "new") as other:
+    with WarmSite(site.folder / "new") as other:
         other.run("restore", site.folder / "old.zip")
         assert "Upgrading" not in other.attempt("export", "s").stderr and len(other.export("s", "pairs")) == 1
         later = "INSERT INTO django_migrations VALUES (999, 'studies', '9999_x', '')"

@@ -10,7 +10,7 @@ import pytest
 import requests
 
 from tests.support.services import need, wait_until
-from tests.support.site import COMMAND, stop
+from tests.support.site import COMMAND, Site, stop
 from tests.support.standin import StandIn
 from tests.support.studies import pair_record
 
@@ -88,6 +88,6 @@ def test_the_deployment_check_is_clean_and_other_hosts_are_refused(site):
 
 
 def test_a_web_process_loads_no_library_that_only_some_work_needs(site):
-    loaded = site.python("import sys, config.wsgi; print(*sys.modules)").split()
+    loaded = Site(site.folder).python("import sys, config.wsgi; print(*sys.modules)").split()
     assert "annotation.voting" in loaded
     assert not {"cryptography", "httpx2", "numpy", "pyarrow", "rapidfuzz", "tantivy"} & set(loaded)
