@@ -16,8 +16,9 @@ from pairmark.spreadsheets import could_run
 Record = Mapping[str, object]
 Columns = Mapping[str, str]
 """Each column's type: text, json, number, integer, flag, texts (a list) or turns (a list of messages)."""
-LONG = ("report_a", "chosen", "messages")
 BLOCK = 2**19
+ROW_GROUP = 2**22
+"""Bytes, before compression."""
 EXCEL_CELL = 32_767
 EXCEL_ROWS = 1_000_000
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -110,16 +111,23 @@ def parquet(records: Iterable[Record], columns: Columns) -> Iterator[bytes]:
     text = arrow.string()
     types = {"text": text, "json": text, "number": arrow.float64(), "integer": arrow.int64(), "flag": arrow.bool_()}
     types |= {"texts": arrow.list_(text), "turns": arrow.list_(arrow.struct({"role": text, "content": text}))}
-    schema = arrow.schema({name: types[kind] for name, kind in columns.items()})
+    row_type = arrow.struct({name: types[kind] for name, kind in columns.items()})
+    as_json = [name for name, kind in columns.items() if kind == "json"]
+
+    def converted(some: Iterable[Record]) -> arrow.RecordBatch:
+        rows = [{**row, **{name: _cell(row[name]) for name in as_json if row.get(name) is not None}} for row in some]
+        return arrow.RecordBatch.from_struct_array(arrow.array(rows, row_type))
 
     def write(file: IO[bytes]) -> None:
+        schema, group, size = arrow.schema(row_type), [], 0
         with ParquetWriter(file, schema, compression="zstd", use_dictionary=False, write_statistics=False) as writer:
-            for group in batched(records, 5000 if columns.keys().isdisjoint(LONG) else 100):
-                data = {
-                    name: [_cell(row.get(name)) if kind == "json" else row.get(name) for row in group]
-                    for name, kind in columns.items()
-                }
-                writer.write_table(arrow.table(data, schema))
+            for batch in map(converted, batched(records, 100)):
+                group.append(batch)
+                if (size := size + batch.get_total_buffer_size()) > ROW_GROUP:
+                    writer.write_table(arrow.Table.from_batches(group))
+                    group, size = [], 0
+            if group:
+                writer.write_table(arrow.Table.from_batches(group))
 
     return _through_a_file(write)
 
