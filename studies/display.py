@@ -22,19 +22,18 @@ def beside_of(extras: Extras) -> Beside:
 
 
 def _render(study: Study, report: Report) -> Rendered:
+    if "text" in report.get_deferred_fields():
+        rows.reload(report)
     if not report.extras:
         return render_report(report.text, study.masks)
     masks = replace(study.masks, keep_notes=True) if report.extras.get("keep_notes") else study.masks
     return render_report(report.text, masks, beside_of(report.extras))
 
 
-def _is_long(report: Report) -> bool:
-    return report.measures[0] >= renderings.LONG
-
-
 def rendered(study: Study, report: Report) -> Rendered:
     """Blinded."""
-    kept = renderings.read(renderings.path_for(study, report.digest, report.extras)) if _is_long(report) else None
+    is_long = report.measures[0] >= renderings.LONG
+    kept = renderings.read(renderings.path_for(study, report.digest, report.extras)) if is_long else None
     return kept or _render(study, report)
 
 
@@ -70,11 +69,8 @@ def with_text(pair_id: int) -> Pair:
 
 
 def to_show(pair_id: int) -> Pair:
-    """Long reports have mostly been rendered already, so their text is read only if it is used."""
-    pair = rows.load(Pair, pair_id, along="query a b", deferred="a.text b.text")
-    if not (_is_long(pair.a) and _is_long(pair.b)):
-        rows.reload(pair, along="a b")
-    return pair
+    """Its reports have mostly been rendered already, so their text is read only if it is used."""
+    return rows.load(Pair, pair_id, along="query a b", deferred="a.text b.text")
 
 
 class ShownTurn(TypedDict):

@@ -67,15 +67,8 @@ class Pairer:
 
     def pairs_on(self, queries: Sequence[StoredQuery]) -> list[NewPair]:
         """The pairs that this batch's reports make, with each other and with earlier ones. Some may exist."""
-        batch, reports = self.draft.batch, pairable(self.baselines)
-        brought = Q(batch=batch)
-        if not self.sample:  # A sample is drawn once for each report.
-            brought |= Q(Exists(batch.mentions.filter(kind=Mention.Kind.REPORT, row=OuterRef("pk"))))
-        # Not as a filter, for which SQLite would go through the whole batch at every call.
-        on_these = reports.filter(query__in=[query.id for query in queries]).annotate(is_ours=brought)
-        ours = {pk for pk, is_ours in on_these.values_list("pk", "is_ours") if is_ours}
-        pairs = []
-        for pool in pools_on(queries, reports):
+        ours, pairs = self._brought(queries), []
+        for pool in pools_on(queries, pairable(self.baselines)):
             if math.comb(len(pool), 2) > MOST_PAIRS_A_QUERY and not self.baselines:
                 raise UserError(
                     _("%(n)d reports on one query are too many to pair all against all. Choose a baseline.")
@@ -88,6 +81,16 @@ class Pairer:
                 wanted = self._balanced(wanted, math.ceil(self.sample * len(wanted) / len(possible)))
             pairs += [in_drawn_order(*both) for both in wanted]
         return pairs
+
+    def _brought(self, queries: Sequence[StoredQuery]) -> set[int]:
+        """The ids of the batch's reports on these queries."""
+        batch = self.draft.batch
+        brought = Q(batch=batch)
+        if not self.sample:  # A sample is drawn once for each report.
+            brought |= Q(Exists(batch.mentions.filter(kind=Mention.Kind.REPORT, row=OuterRef("pk"))))
+        # Not as a filter, for which SQLite would go through the whole batch at every call.
+        on_these = Report.objects.filter(query__in=[query.id for query in queries]).annotate(is_ours=brought)
+        return {pk for pk, is_ours in on_these.values_list("pk", "is_ours") if is_ours}
 
     def _balanced(self, left: list[tuple[Piece, Piece]], count: int) -> list[tuple[Piece, Piece]]:
         """Each time, the two systems that have met least, then those that have played least."""

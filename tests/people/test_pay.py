@@ -83,6 +83,15 @@ def test_new_rates_leave_earlier_work_at_its_own_and_each_can_be_corrected_or_re
     assert [(each["since"], each["votes"]) for each in owner.send("get", "rates")["rates"]] == [("2026-03-01", "3")]
 
 
+def test_rates_are_removed_by_their_day_but_not_from_a_stale_tab(owner):
+    owner.send("put", "rates", votes=2, since="2026-03-01")
+    seen = owner.get("pay/").context["seen"]
+    owner.send("put", "rates", votes=5, since="2026-06-01")
+    assert "someone changed the rates" in owner.post("pay/drop-rates/", since="2026-03-01", seen=seen).text
+    assert owner.api.delete(f"/api/v1/studies/{owner.slug}/rates/?since=2026-06-01").status_code < 300
+    assert [each["since"] for each in owner.send("get", "rates")["rates"]] == ["2026-03-01"]
+
+
 def test_a_raise_on_the_day_of_the_first_rates_leaves_earlier_work_alone(owner):
     long_ago = datetime(2026, 2, 1, tzinfo=UTC)
     Study.objects.update(created_at=long_ago)
