@@ -1,8 +1,12 @@
+import gc
 import hashlib
 import os
 
 from config import environment
 from pairmark.folders import assets_folder
+
+# Here, so that it holds in every process. At Python's default, looking for garbage takes a sixth of a start.
+gc.set_threshold(20_000)
 
 DATA_DIR = environment.data_dir()
 SECRET_KEY = environment.secret(DATA_DIR)

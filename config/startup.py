@@ -1,6 +1,5 @@
 """What every command does first: load Django, and bring the database up to date."""
 
-import gc
 import os
 import sqlite3
 import sys
@@ -15,8 +14,6 @@ def choose_settings() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     # Idle BLAS threads would spin on the cores that serve annotators.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # At Python's default, looking for garbage takes a sixth of a command's start.
-    gc.set_threshold(20_000)
 
 
 def load_rest_framework_alone() -> None:

@@ -1,7 +1,6 @@
 """The product's settings on a throwaway data folder, with file SQLite or, if asked for, a throwaway PostgreSQL."""
 
 import atexit
-import gc
 import os
 import shutil
 import tempfile
@@ -24,4 +23,3 @@ if not ON_POSTGRESQL:
 ALLOWED_HOSTS.append("testserver")
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True
-gc.set_threshold(20_000)  # As the command does.
