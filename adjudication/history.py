@@ -97,7 +97,8 @@ def history(study: Study, pair: Pair, sides: Sides, for_owner: bool = True) -> l
             if ruling.action == Ruling.Action.GOLD and not for_owner:
                 continue
             struck, what = bool(ruling.withdrawn_at), ruling.get_action_display()
-            remarks = [_("also voted on this pair") if ruling.also_voted else "", _("withdrawn") if struck else ""]
+            remarks = [tally.arm, _("also voted on this pair") if ruling.also_voted else ""]
+            remarks.append(_("withdrawn") if struck else "")
             remarks.append(_("overruled") if _is_overruled(ruling, rulings) else "")
             remark, details = " · ".join(filter(None, remarks)), judged(ruling, ruling.sides)
             who = str(ruling.member) if for_owner else ruling.member.pseudonym

@@ -92,7 +92,7 @@ def needs(study: Study, progress: Progress, with_runs: bool = True) -> list[Need
     statuses = dict(held.values_list("status").annotate(Count("pk")))
     jobs_wait = Job.objects.filter(scope=study.scope, state=Job.State.QUEUED).exists() or study.rubrics_due
     no_worker = jobs_wait and progress["waiting_for_rubric"] and not queue.worker_alive()
-    unseen = unseen_findings(study)
+    unseen, without_a_rubric = unseen_findings(study), progress["stranded_for_a_rubric"]
     found: list[Need] = [
         (_("No worker is running, so jobs are waiting. Start “pairmark worker”."), bool(no_worker), "rubrics"),
         *(_run_needs(study) if with_runs else []),
@@ -108,7 +108,8 @@ def needs(study: Study, progress: Progress, with_runs: bool = True) -> list[Need
         (_("Calibration near misses to decide"), standings.get(Standing.REVIEW), "team"),
         (_("Annotators who did not pass calibration"), standings.get(Standing.FAILED), "team"),
         (_("Pairs waiting for an adjudicator"), progress["backlog"], "adjudicate"),
-        (_("Pairs that nobody in the team can advance"), progress["stranded"], "stranded"),
+        (_("Pairs that wait for a rubric which nothing is writing"), without_a_rubric, "rubrics"),
+        (_("Pairs that nobody in the team can advance"), progress["stranded"] - without_a_rubric, "stranded"),
         (_("Annotators who are running out of seeds"), progress["short_of_seeds"], "gold"),
         (_("Gold pairs that most good annotators miss"), progress["doubtful_gold"], "gold"),
     ]

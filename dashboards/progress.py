@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from adjudication.models import Purpose, Vote
 from annotation.gold import gold_pairs, short_of_seeds
 from annotation.standing import WORK
-from annotation.stranded import stranded
+from annotation.stranded import Stuck, stranded
 from annotation.workload import TYPICAL_SECONDS, median_seconds
 from dashboards.schema import Progress
 from pairmark.days import local_day, start_of
@@ -80,6 +80,7 @@ def _progress(study: Study) -> Progress:
         "vote_hours": to_cast * seconds / 3600,
         "audit_hours": audits * seconds / 3600,
         "stranded": len(stuck),
+        "stranded_for_a_rubric": list(stuck.values()).count(Stuck.NO_RUBRIC),
         "short_of_seeds": len(short_of_seeds(study)),
         "doubtful_gold": gold_pairs(study).filter(doubtful=True).count() if study.has_gold else 0,
     }

@@ -270,6 +270,7 @@ class Progress(TypedDict):
     vote_hours: float
     audit_hours: float
     stranded: int
+    stranded_for_a_rubric: int
     short_of_seeds: int
     doubtful_gold: int
 

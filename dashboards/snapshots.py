@@ -22,7 +22,7 @@ from studies.models.study import study_of
 SMALL = 4000
 """Up to this many each of pairs, votes and verdicts, figures are never cached."""
 FRESH_FOR = timedelta(minutes=1)
-SHAPE = 3
+SHAPE = 4
 """Raise it when the schema changes, so that no page is given figures that an earlier version stored."""
 
 

@@ -3,7 +3,7 @@
 import base64
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, combinations, islice, pairwise
@@ -19,7 +19,7 @@ from exchange.reading import BadRecord
 from exchange.records import PairRecord, QueryRecord, ReportRecord
 from exchange.spellings import Spellings
 from exchange.storing.extras import figures_in
-from exchange.storing.pairing import may_meet, pairable
+from exchange.storing.pairing import may_meet, pairable, sample_size
 from exchange.storing.queries import query_key
 from pairmark.errors import UserError
 from pairmark.input_files import InputFile
@@ -37,6 +37,10 @@ SHOWN_FIGURES = 30
 SHOWN_MATCH_UPS = 45
 
 
+def _pairs_among(systems: Set[str], baselines: Sequence[str]) -> int:
+    return math.comb(len(systems), 2) - (math.comb(len(systems - set(baselines)), 2) if baselines else 0)
+
+
 def _match_ups(study: Study, brought: dict[str, set[int]], options: Options) -> list[ComingMatchUp]:
     """From the queries on which each system brings a lone report."""
     baselines = options.baseline
@@ -46,9 +50,9 @@ def _match_ups(study: Study, brought: dict[str, set[int]], options: Options) -> 
         written[system].add(key)
     possible = (both for both in combinations(sorted(written), 2) if may_meet(both, baselines))
     wanted = list(islice((both for both in possible if brought.keys() & both), SHOWN_MATCH_UPS))
-    rest = len(written.keys() - baselines) if baselines else 0
-    on_a_query = math.comb(len(written), 2) - math.comb(rest, 2)
-    sampled = min(1, options.sample / max(1, on_a_query)) if options.sample else 1
+    on_a_query = _pairs_among(written.keys(), baselines)
+    new = on_a_query - _pairs_among(written.keys() - brought.keys(), baselines)
+    sampled = sample_size(options.sample, new, on_a_query) / new if options.sample and new else 1
     # Rounding the running total keeps the sum right.
     totals = accumulate((sampled * len(written[one] & written[other]) for one, other in wanted), initial=0)
     return [
@@ -63,7 +67,7 @@ def _shown(study: Study, tree: Tree, parsed: Parsed, record: ReportRecord | Pair
     text, system = getattr(record, f"report{side}"), getattr(record, f"system{side}")
     extras = Extras(citations=getattr(record, f"citations{side}"), annotations=getattr(record, f"annotations{side}"))
     with suppress(ValueError):
-        for reference, image in islice(figures_in(text, parsed.source, tree, parsed.figures or {}), SHOWN_FIGURES):
+        for reference, image in islice(figures_in(parsed, record, side, tree), SHOWN_FIGURES):
             if image:
                 address = f"{image.suffix.replace('svg', 'svg+xml')};base64,{base64.b64encode(image.data).decode()}"
                 extras.setdefault("figures", {})[reference] = (address, image.width, image.height)
@@ -142,9 +146,11 @@ class _Looking:
         """Where the files bring only one system, its first pair is with a report that the study has."""
         if self.pair:
             return
-        brought = {query_key(query): each for query, each in self.lone.items()}
-        stored = pairable(self.options.baseline).filter(query__study=self.study, query__key__in=brought)
+        brought, baselines = {query_key(query): each for query, each in self.lone.items()}, self.options.baseline
+        stored = pairable(baselines).filter(query__study=self.study, query__key__in=brought)
         others = stored.filter(batch__published=True).exclude(system__in=self.brought)
+        if not may_meet(self.brought, baselines):
+            others = others.filter(system__in=baselines)
         if other := others.select_related("query").first():
             parsed, record = brought[other.query.key]
             shown = [
@@ -172,7 +178,10 @@ class _Looking:
                     self.queries.add_that_of(record)
                 if not self.pair:
                     other = self.lone.setdefault(record.text.strip(), (parsed, record))
-                    if other[1].system != record.system:
+                    systems = {
+                        self.spellings.of_report(each.system, its.source) for its, each in (other, (parsed, record))
+                    }
+                    if len(systems) == 2 and may_meet(systems, self.options.baseline):
                         self._show(record, (*other, ""), (parsed, record, ""))
             elif isinstance(record, QueryRecord):
                 self.queries.add(record)

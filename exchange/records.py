@@ -171,6 +171,9 @@ class PairRecord(QueryRecord):
     citations_b: Any = None
     annotations_a: Any = None
     annotations_b: Any = None
+    figures_a: Any = None
+    """As in a release: each figure's path, by the report's reference to it."""
+    figures_b: Any = None
     metadata_a: Any = None
     metadata_b: Any = None
     gold: Annotated[Literal["a", "b", "tie", ""], BeforeValidator(_overall)] = ""

@@ -63,21 +63,23 @@ class Earnings:
 
 class Payroll(NamedTuple):
     people: list[Earnings]
+    studies: list[Study]
     without_rates: list[Study]
     """Their work is listed under no currency, and earns nothing."""
 
     @property
-    def totals(self) -> list[tuple[str, Decimal]]:
+    def in_all(self) -> str:
+        """Such as "3.00 EUR + 36.00 USD"."""
         by_currency: defaultdict[str, Decimal] = defaultdict(Decimal)
         for each in self.people:
             by_currency[each.currency] += each.total
-        return [(currency, total) for currency, total in by_currency.items() if total]
+        return " + ".join(f"{total:,} {currency}".strip() for currency, total in by_currency.items() if total) or "0"
 
 
 def payroll(studies: Iterable[Study], period: Period) -> Payroll:
     earnings: dict[tuple[str, str, str], Earnings] = {}
-    without_rates = []
-    for study in dict.fromkeys(studies):
+    studies, without_rates = list(dict.fromkeys(studies)), []
+    for study in studies:
         spans, people = spans_of(study), people_of(study)
         for span, card in spans or _UNPAID:
             work = work_by_task(people, period, span)
@@ -86,9 +88,8 @@ def payroll(studies: Iterable[Study], period: Period) -> Payroll:
             for person in (each for each in people.select_related("user") if each.pk in work):
                 who = (person.vendor_id, "" if person.vendor_id else person.name, card.currency)
                 earnings.setdefault(who, Earnings(person, card.currency)).add(work[person.pk], card)
-    return Payroll(
-        sorted(earnings.values(), key=lambda each: (str(each.person).casefold(), each.currency)), without_rates
-    )
+    by_name = sorted(earnings.values(), key=lambda each: (str(each.person).casefold(), each.currency))
+    return Payroll(by_name, studies, without_rates)
 
 
 def pay_rows(people: Iterable[Earnings]) -> Iterator[list[object]]:

@@ -1,5 +1,6 @@
 """What a study pays for work, and from which day."""
 
+import re
 from datetime import date
 from decimal import Decimal
 from itertools import pairwise, starmap
@@ -14,7 +15,7 @@ from annotation.models import Task
 from annotation.work_report import Day, Span, Work
 from pairmark import ids
 from pairmark.days import start_of
-from pairmark.errors import Stale
+from pairmark.errors import Absent, Stale
 from pairmark.text import Text
 from people.models import Rates
 from studies.events import Code, record
@@ -43,6 +44,11 @@ class RateCard(BaseModel):
     @property
     def amounts(self) -> dict[Task, Decimal]:
         return {task: self.votes if (own := getattr(self, task.value)) is None else own for task in Task}
+
+    @property
+    def shown_amounts(self) -> list[str]:
+        """With at least two decimals, like the totals."""
+        return [re.sub(r"0{1,2}$", "", f"{amount:,.4f}") for amount in self.amounts.values()]
 
     def pay_for(self, task: Task, work: Work) -> Decimal:
         units = work.done if self.unit == Rates.Unit.PIECE else Decimal(f"{work.active_seconds:.3f}") / 3600
@@ -87,13 +93,26 @@ def _in_words(rates: Rates) -> str:
     return f"{rates.since}, {amounts} {rates.currency} / {rates.unit}"
 
 
-def set_rates(study: Study, actor: Member | None, card: RateCard, seen: str | None = None) -> None:
-    """They replace only those that begin on the same day, and then keep the moment at which those began."""
+def _extend_the_first(study: Study, since: date) -> None:
+    """They have priced all work before their day, which rates from this one must leave alone."""
+    first, began = study.rates.order_by("since").first(), timezone.localdate(study.created_at)
+    if first and began < since < first.since:
+        first.pk, first.since = None, began
+        first.save()
+
+
+def set_rates(
+    study: Study, actor: Member | None, card: RateCard, seen: str | None = None, instead_of: date | None = None
+) -> None:
+    """They replace those that begin on the same day, keeping the moment at which those began, and `instead_of`'s."""
     amounts = card.model_dump(mode="json", include=set(Task.values), exclude_none=True)
     given = {"unit": card.unit, "currency": card.currency.strip().upper(), "amounts": amounts}
     new = given | {"time_zone": timezone.get_current_timezone_name()}
     with study.writing():
         _refuse_if_changed(study, seen)
+        if instead_of and instead_of != card.since:
+            remove_rates(study, actor, instead_of)
+        _extend_the_first(study, card.since)
         # The first cover all earlier work, which a raise on the same day must leave alone.
         since = card.since if study.rates.exists() else min(card.since, timezone.localdate(study.created_at))
         rates = study.rates.update_or_create(since=since, defaults=given, create_defaults=new)[0]
@@ -104,9 +123,10 @@ def remove_rates(study: Study, actor: Member | None, since: date, seen: str | No
     """The log keeps what they were."""
     with study.writing():
         _refuse_if_changed(study, seen)
-        for rates in study.rates.filter(since=since):
-            record(study, actor, Code.RATES_REMOVED, _in_words(rates))
-            rates.delete()
+        if (rates := study.rates.filter(since=since).first()) is None:
+            raise Absent(_("No rates begin on %(day)s.") % {"day": since})
+        record(study, actor, Code.RATES_REMOVED, _in_words(rates))
+        rates.delete()
 
 
 def copy_rates(source: Study, study: Study, actor: Member | None) -> None:

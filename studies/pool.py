@@ -16,9 +16,17 @@ from studies.models import Member, Role, Study
 from studies.models.study import existing_studies
 
 
+def _owners() -> QuerySet[Member]:
+    return Member.objects.filter(role=Role.OWNER, removed=False, through_admin=False)
+
+
 def studies_owned_by(user: User) -> QuerySet[Study]:
-    owning = Member.objects.filter(user=user, role=Role.OWNER, removed=False, through_admin=False)
-    return existing_studies().filter(pk__in=owning.values("study"))
+    return existing_studies().filter(pk__in=_owners().filter(user=user).values("study"))
+
+
+def ownerless_studies() -> QuerySet[Study]:
+    """Such as those made by command, which only admins can manage."""
+    return existing_studies().exclude(pk__in=_owners().values("study"))
 
 
 def _colleagues(owner: User) -> QuerySet[Member]:

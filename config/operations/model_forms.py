@@ -17,8 +17,13 @@ def _key(help_text: StrOrPromise) -> TextField:
     return TextField(label=_("Key"), required=False, max_length=4000, widget=box, help_text=help_text)
 
 
+class _AmountBox(forms.NumberInput):
+    def format_value(self, value: object) -> str | None:
+        return f"{value:.15g}" if isinstance(value, float) else super().format_value(value)
+
+
 def _amount(label: StrOrPromise) -> forms.FloatField:
-    return forms.FloatField(label=label, required=False, min_value=0, max_value=MOST_BUDGET)
+    return forms.FloatField(label=label, required=False, min_value=0, max_value=MOST_BUDGET, widget=_AmountBox)
 
 
 def _whole(label: StrOrPromise, usual: object, least: int, most: int = 10**8) -> forms.IntegerField:
@@ -69,3 +74,4 @@ class ModelForm(EditForm, _Settings):
 class StudyCapForm(forms.Form):
     study = forms.ModelChoiceField(Study.objects.exclude(status=Study.Status.DELETED), to_field_name="slug")
     cap = _amount(_("Cap"))
+    in_money = forms.BooleanField(required=False)

@@ -83,9 +83,7 @@ def change_model(name: str, changes: Mapping[str, object], key: str) -> None:
         entry = {field: value for field, value in (entries[name] | dict(changes)).items() if value is not None}
         before, after = (parsed(catalog.Model, each | {"name": name}) for each in (entries[name], entry))
         if before.priced != after.priced and (entry.keys() & {"cap", "study_cap"}) - changes.keys():
-            raise UserError(
-                _("Caps are in money with prices and in tokens without, so give new ones or clear them too.")
-            )
+            raise UserError(_("Caps are in money with prices and in tokens without, so change or clear each cap too."))
         entries[name] = entry | new_key
     if key:
         request_connection_test(SERVER, name)
@@ -97,8 +95,8 @@ def remove_model(name: str) -> None:
         entries.pop(name, None)
 
 
-def cap_study(study: Study, name: str, cap: float | None) -> None:
+def cap_study(study: Study, name: str, cap: float | None, in_money: bool) -> None:
     """With None, the model's cap for each study holds again."""
-    own = {"cap": cap, "cap_in_money": catalog.find(name).priced}
+    own = {"cap": cap, "cap_in_money": in_money}
     with db.writing(LOCK):
-        Account.objects.update_or_create(scope=study.scope, model=name, defaults=own)
+        Account.objects.update_or_create(scope=study.scope, model=catalog.find(name).name, defaults=own)

@@ -30,8 +30,9 @@ from studies.models import Study
 class StudySpend(NamedTuple):
     study: Study
     spent: float
-    cap: float | None
     own_cap: float | None
+    in_money: bool
+    """The unit of its own cap, or else that which a new one would have."""
 
 
 def _page_of(name: str) -> str:
@@ -85,8 +86,8 @@ def _spends(model: catalog.Model) -> list[StudySpend]:
     accounts, found = {each.scope: each for each in Account.objects.filter(model=model.name)}, []
     for study in Study.objects.exclude(status=Study.Status.DELETED).order_by("name"):
         account = accounts.get(study.scope) or Account()
-        cap = spending.study_cap(model, account)
-        found.append(StudySpend(study, spending.spent_on(model, [account]), cap, cap if cap == account.cap else None))
+        in_money = model.priced if account.cap is None else account.cap_in_money
+        found.append(StudySpend(study, spending.spent_on(model, [account]), account.cap, in_money))
     return sorted(found, key=lambda each: -each.spent)
 
 
@@ -133,7 +134,7 @@ def cap_study(request: HttpRequest) -> HttpResponse:
     name = posted(request, "model")
     try:
         given = valid(StudyCapForm(request.POST))
-        model_setup.cap_study(given["study"], name, given["cap"])
+        model_setup.cap_study(given["study"], name, given["cap"], given["in_money"])
         messages.success(request, _("Saved. A run that stopped at the cap goes on when its owner resumes it."))
     except UserError as error:
         messages.error(request, str(error))

@@ -1,6 +1,6 @@
 """Keeping what comes with a report's text: its figures, its sources and its original file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from django.utils.translation import gettext as _
@@ -10,7 +10,7 @@ from exchange.documents.tree import Tree
 from exchange.parsing import Parsed
 from exchange.records import PairRecord, ReportRecord
 from exchange.storing.draft import DraftBatch
-from pairmark.input_files import InputFile, suffix_of
+from pairmark.input_files import suffix_of
 from pairmark.markdown import pictures, render_report
 from pairmark.markdown.changes import Change
 from studies.attachments import keep
@@ -20,18 +20,20 @@ MOST_FIGURES = 300
 
 
 def figures_in(
-    text: str, source: InputFile, tree: Tree, inside: Mapping[str, bytes]
+    parsed: Parsed, record: ReportRecord | PairRecord, side: str, tree: Tree
 ) -> Iterator[tuple[str, images.Stripped | None]]:
     """By reference, with None for one that did not come. Raises ValueError past a limit."""
-    if not pictures.may_have_figures(text):
+    if not pictures.may_have_figures(text := getattr(record, f"report{side}")):
         return
     wanted = dict.fromkeys(render_report(text).changes.get(Change.MISSING, ()))
     if len(wanted) > MOST_FIGURES:
         raise ValueError(_("a report can have up to %(n)d figures.") % {"n": MOST_FIGURES})
-    embedded = {**pictures.lift_embedded(text)[1], **inside}
+    embedded = {**pictures.lift_embedded(text)[1], **(parsed.figures or {})}
+    given = getattr(record, f"figures{side}", None)
+    paths = given if isinstance(given, dict) else {}  # Somebody else's column of that name may hold anything.
     for reference in wanted:
         data = embedded.get(reference)
-        if data is None and (path := tree.image(source, reference)):
+        if data is None and (path := tree.image(parsed.source, str(paths.get(reference, reference)))):
             with path.open("rb") as file:
                 data = file.read(images.LARGEST_FILE + 1)
         yield reference, images.stripped(data) if data else None
@@ -47,9 +49,9 @@ class ExtrasStore:
         for name in ("citations", "annotations", "metadata"):
             if given := getattr(record, name + side):
                 extras[name] = given
-        text, system = getattr(record, f"report{side}"), getattr(record, f"system{side}")
+        system = getattr(record, f"system{side}")
         try:
-            for reference, image in figures_in(text, parsed.source, self.tree, parsed.figures or {}):
+            for reference, image in figures_in(parsed, record, side, self.tree):
                 if image:
                     name = keep(study, image.data, image.suffix)
                     extras.setdefault("figures", {})[reference] = (name, image.width, image.height)

@@ -38,6 +38,11 @@ def may_meet(systems: Iterable[str], baselines: Collection[str]) -> bool:
     return not baselines or any(system in baselines for system in systems)
 
 
+def sample_size(sample: int, new: int, possible: int) -> int:
+    """How many of a query's new pairs are made: their share of the sample, rounded up."""
+    return min(new, math.ceil(sample * new / possible))
+
+
 def pools_on(queries: Sequence[StoredQuery], reports: QuerySet[Report]) -> Iterable[list[Piece]]:
     """For each query, one report of each system."""
     by_id = {query.id: query for query in queries}
@@ -78,7 +83,7 @@ class Pairer:
             wanted = [both for both in possible if both[0].id in ours or both[1].id in ours]
             self.draft.summary.unmatched += 0 if possible else len(pool)
             if self.sample and wanted:
-                wanted = self._balanced(wanted, math.ceil(self.sample * len(wanted) / len(possible)))
+                wanted = self._balanced(wanted, sample_size(self.sample, len(wanted), len(possible)))
             pairs += [in_drawn_order(*both) for both in wanted]
         return pairs
 
@@ -101,7 +106,7 @@ class Pairer:
             return self.met[frozenset(systems)], sum(self.played[system] for system in systems), lot
 
         chosen: list[tuple[Piece, Piece]] = []
-        while left and len(chosen) < count:
+        while len(chosen) < count:
             chosen.append(min(left, key=load))
             left.remove(chosen[-1])
             self._count([piece.system for piece in chosen[-1]])

@@ -44,12 +44,6 @@ def spent_on(model: Model, accounts: Sequence[Account]) -> float:
     return bill.money + model.cost(usage - bill.usage)
 
 
-def study_cap(model: Model, account: Account | None) -> float | None:
-    """An admin's own cap for a study lapses if the model gains or loses its prices, since its unit would change."""
-    has_its_own = account and account.cap is not None and account.cap_in_money == model.priced
-    return account.cap if account and has_its_own else model.study_cap
-
-
 class _Limit(NamedTuple):
     room: float
     in_money: bool
@@ -58,22 +52,28 @@ class _Limit(NamedTuple):
 
 
 def _limits(model: Model, scope: str, run: Run | None) -> Iterator[_Limit]:
-    def cap(most: float, accounts: Sequence[Account], calls: Q, refusal: str) -> _Limit:
-        used = spent_on(model, accounts)
-        said = {"name": model.name, "spent": amount(used, model.priced), "cap": amount(most, model.priced)}
-        return _Limit(most - used, model.priced, calls & Q(model=model.name), refusal % said)
+    def cap(most: float, is_money: bool, accounts: Sequence[Account], calls: Q, refusal: str) -> _Limit:
+        if is_money and not model.priced:
+            problem = _("This study's cap is in money, and model “%(name)s” has no prices. An admin can change it.")
+            raise StopRun(problem % {"name": model.name})
+        used = spent_on(model, accounts) if is_money else sum(account.usage.total for account in accounts)
+        said = {"name": model.name, "spent": amount(used, is_money), "cap": amount(most, is_money)}
+        return _Limit(most - used, is_money, calls & Q(model=model.name), refusal % said)
 
     accounts = Account.objects.filter(model=model.name)
     if model.cap is not None:
         refusal = _("The cap on model “%(name)s” does not cover another call. An admin can raise it.")
-        yield cap(model.cap, list(accounts), Q(), refusal)
+        yield cap(model.cap, model.priced, list(accounts), Q(), refusal)
     own = list(accounts.filter(scope=scope))
-    if (most := study_cap(model, next(iter(own), None))) is not None:
+    # An admin's cap for one study keeps the unit that it was set in.
+    set_by_an_admin = ((account.cap, account.cap_in_money) for account in own if account.cap is not None)
+    most, is_money = next(set_by_an_admin, (model.study_cap, model.priced))
+    if most is not None:
         refusal = _(
             "This study's cap on model “%(name)s” does not cover another call: %(spent)s of %(cap)s is spent. "
             "An admin can raise it."
         )
-        yield cap(most, own, Q(scope=scope), refusal)
+        yield cap(most, is_money, own, Q(scope=scope), refusal)
     if run and run.budget is not None:
         if in_money(run) and not model.priced:
             raise StopRun(_("The budget is in money, and model “%(name)s” has no prices.") % {"name": model.name})

@@ -1,10 +1,13 @@
+from datetime import date
 from decimal import Decimal
 from typing import Literal
 from urllib.parse import urlencode
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
@@ -12,6 +15,7 @@ from pydantic import BaseModel, Field
 
 from annotation.models import Task
 from annotation.work_report import Day, Period
+from pairmark.confirming import Confirmation
 from pairmark.errors import UserError, parsed, parsed_form
 from pairmark.forms import posted, query_of
 from pairmark.spreadsheets import csv_download, write_csv
@@ -21,7 +25,7 @@ from people.pay import Payroll, bonus_rows, pay_rows, payroll
 from people.rates import Amount, RateCard, card_on, cards_of, remove_rates, set_rates, stamp_of
 from studies.access import OWNERS, action_for, page_for
 from studies.models import Member, Study
-from studies.pool import studies_owned_by
+from studies.pool import ownerless_studies, studies_owned_by
 from studies.tokens import refuse_if_for_one_study
 
 
@@ -31,9 +35,10 @@ class Asked(Period):
 
     def studies_for(self, owner: Member) -> list[Study]:
         assert owner.user
-        if self.studies == "all":
-            refuse_if_for_one_study(owner.user)
-        return [owner.study, *(studies_owned_by(owner.user) if self.studies == "all" else [])]
+        if self.studies == "this":
+            return [owner.study]
+        refuse_if_for_one_study(owner.user)
+        return [owner.study, *studies_owned_by(owner.user), *(ownerless_studies() if owner.user.is_admin else [])]
 
     def payroll_for(self, owner: Member) -> Payroll:
         return payroll(self.studies_for(owner), self)
@@ -42,14 +47,20 @@ class Asked(Period):
 class Change(BaseModel):
     """Which rates a link or a button is about."""
 
-    since: Day = Field(default_factory=timezone.localdate)
+    since: Day
     seen: Text = ""
 
 
-def _rates_form(request: HttpRequest, study: Study) -> RatesForm:
-    day = parsed_form(Change, {"since": request.GET.get("rates", "")}).since
-    card = card_on(study, day)
-    return RatesForm(request.POST or None, initial=card.model_dump() if card else {"since": day})
+def _being_edited(request: HttpRequest) -> date | None:
+    return parsed_form(Change, {"since": request.GET["rates"]}).since if request.GET.get("rates") else None
+
+
+def _rates_form(request: HttpRequest, study: Study, editing: date | None) -> RatesForm:
+    card = card_on(study, day := editing or timezone.localdate())
+    form = RatesForm(request.POST or None, initial=card.model_dump() if card else {"since": day})
+    if editing:
+        form.fields["since"].help_text = ""
+    return form
 
 
 @page_for(OWNERS, when_archived=True)
@@ -57,13 +68,13 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
     """Rates can be set after a study has ended, since that is when many are paid."""
     study = member.study
     try:
-        asked, form = parsed_form(Asked, query_of(request, without=["rates"])), _rates_form(request, study)
+        asked, editing = parsed_form(Asked, query_of(request, without=["rates"])), _being_edited(request)
     except UserError as error:
         messages.error(request, str(error))
         return redirect(request.path)
-    if form.is_valid():
+    if (form := _rates_form(request, study, editing)).is_valid():
         try:
-            set_rates(study, member, parsed(RateCard, form.cleaned_data), posted(request, "seen") or None)
+            set_rates(study, member, parsed(RateCard, form.cleaned_data), posted(request, "seen") or None, editing)
         except UserError as error:
             form.add_error(None, str(error))
         else:
@@ -73,6 +84,7 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "asked": asked,
         "form": form,
+        "editing": editing,
         "payroll": found,
         "cards": cards,
         "seen": stamp_of(cards),
@@ -84,10 +96,19 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
 
 @action_for(OWNERS, when_archived=True)
 def drop_rates(request: HttpRequest, member: Member) -> HttpResponse:
-    change = parsed_form(Change, request.POST)
-    remove_rates(member.study, member, change.since, change.seen)
+    study, change = member.study, parsed_form(Change, request.POST)
+    url, totals = reverse("pay", args=[study.slug]), {"before": payroll([study], Period()).in_all}
+    with study.writing():
+        remove_rates(study, member, change.since, change.seen)
+        totals["after"] = payroll([study], Period()).in_all
+        about = _("This study's pay for all work so far would go from %(before)s to %(after)s.") % totals
+        question = Confirmation(_("Remove these rates?"), about, [], _("Remove"), url)
+        goes_ahead = totals["before"] == totals["after"] or question.confirmed_by(request)
+        transaction.set_rollback(not goes_ahead)
+    if not goes_ahead:
+        return question.page(request)
     messages.success(request, _("Removed. The study's log keeps what they were."))
-    return redirect("pay", member.study.slug)
+    return redirect(url)
 
 
 @page_for(OWNERS)

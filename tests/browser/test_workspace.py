@@ -354,6 +354,13 @@ def test_the_end_of_a_long_report_can_be_found_and_a_reload_keeps_its_place_and_
     assert highlighted(page, "evidence") == [[side_with(page, "Alpha"), "Last words"]]
 
 
+def test_a_long_report_starts_level_with_a_short_one(stage):
+    long = "# Title\n\n" + "A paragraph.\n\n" * 500
+    page = stage.at_work(stage.study([pair_record(0, report_a=long, report_b="# Title\n\nShort.")]))
+    expect(page.locator(".report > .blocks").first).to_be_attached()
+    assert len({each.bounding_box()["y"] for each in page.get_by_role("heading", name="Title").all()}) == 1
+
+
 def test_an_adjudicator_steps_through_the_dimensions_without_a_majority_and_can_correct_them(stage):
     def vote(name, choice):
         verdicts = {each.key: choice if at in (1, 4) else "a" for at, each in enumerate(LOGIC)}

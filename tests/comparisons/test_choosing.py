@@ -105,6 +105,16 @@ def test_the_preview_of_one_more_system_shows_it_beside_a_stored_report():
     assert "Newly brought." in new and "Style" in stored
 
 
+def test_the_preview_of_one_more_system_follows_the_sample_and_the_baseline():
+    owner = Person(study := comparison(20), "owner", "owner")
+    lines = "".join(json.dumps(each) + "\n" for each in reports("v3", 20))
+    page = owner.post("import/", files=SimpleUploadedFile("v3.jsonl", lines.encode())).redirect_chain[-1][0]
+    for number in (1, 2):
+        assert f"Style{number}" in owner.browser.post(page, {"baseline": f"v{number}"}).context["pair"]["reports"][1]
+    foreseen = sum(each["queries"] for each in owner.browser.post(page, {"sample": 1}).context["match_ups"])
+    assert foreseen == import_records(study, reports("v3", 20), sample=1).pairs == 20
+
+
 def test_a_pair_is_found_by_the_part_of_its_id_that_a_list_shows():
     import_records(study := comparison(2), [pair_record(1) | {"id": "2026-Q3-Japan-elderly-0001"}])
     assert PairFilter(q="2026-q3-japan-elder…").matching(study).count() == 1

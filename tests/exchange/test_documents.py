@@ -13,6 +13,7 @@ from config.operations.removal import request_deletion
 from exchange.importing import import_files
 from exchange.releases import make_release
 from exchange.undoing import undo_batch
+from pairmark.client.sending import file_at
 from pairmark.errors import UserError
 from pairmark.input_files import InputFile
 from pairmark.wire.options import Options
@@ -197,6 +198,17 @@ def test_figures_go_into_a_release_and_go_with_their_batch_or_study():
     request_deletion(study, study.slug)
     run_all_jobs()
     assert not folder.exists()
+
+
+def test_a_release_is_imported_again_with_its_figures(tmp_path):
+    study, _summary = from_zip(CHARTED)
+    (owner := Person(study, "owner", "owner")).vote("a", owner.next() | {"left": {"html": "Alpha"}})
+    zipfile.ZipFile(make_release(study, "v1", False).path).extractall(tmp_path)
+    folder, other = tmp_path / "study-v1", make_study(0, slug="other")
+    with pytest.raises(UserError, match="This is a release"):
+        import_files(other, [file_at(folder)])
+    summary = import_files(other, list(map(file_at, [*(folder / "gold").iterdir(), folder / "figures"])))
+    assert summary.figures == len(list((folder / "figures").iterdir())) > 0
 
 
 def test_a_dropped_folder_is_previewed_with_each_documents_place():

@@ -82,7 +82,7 @@ def test_a_slip_is_named(given, words, serving, admin):
 def test_a_cap_never_changes_its_unit_unnoticed(before, after, serving, admin):
     admin.post(connect(admin, serving(Provider, configured=False)), {"model": "m", "cap": 500_000} | before)
     page = "/server/models/settings/?name=m"
-    assert "give new ones" in admin.post(page, {"cap": 500_000} | after).text
+    assert "change or clear each cap" in admin.post(page, {"cap": 500_000} | after).text
     assert catalog.find().priced == bool(before)
     admin.post(page, {"cap": 20} | after)
     assert (catalog.find().priced, catalog.find().cap) == (bool(after), 20)

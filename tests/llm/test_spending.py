@@ -70,8 +70,17 @@ def test_a_study_stops_at_its_cap_until_an_admin_raises_it(serving, labelled):
     assert "study's cap" in run["message"] and 0 < billed(server) <= 25_000
     assert "study's cap" in owner.start("judges", name="again")["message"] and "cap on model" in owner.get().text
     assert other.start("judges")["done"] == 1
-    cap_study(owner.study, "m", 1e6)
+    cap_study(owner.study, "m", 1e6, in_money=False)
     assert start(owner, run)["done"] == 4
+
+
+@pytest.mark.parametrize(
+    ("prices", "in_money", "refusal"), [({"input_price": 2}, False, "0 of 100 is"), ({}, True, "has no prices")]
+)
+def test_a_studys_own_cap_holds_when_prices_come_or_go(prices, in_money, refusal, serving, labelled):
+    server, owner = serving(Gemini, **prices), labelled(1)
+    cap_study(owner.study, "m", 100, in_money)
+    assert refusal in owner.start("judges")["message"] and not billed(server)
 
 
 def test_deleting_a_study_frees_none_of_a_models_cap(serving, labelled):

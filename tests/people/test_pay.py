@@ -9,6 +9,7 @@ from django.db.models import F
 
 from adjudication.models import Vote
 from annotation.models import Assignment, Effort
+from config.operations.people import make_admin
 from pairmark.accounts.models import User
 from studies.models import Study
 from tests.support.studies import Person, Recruit, make_study, side_of
@@ -78,7 +79,11 @@ def test_new_rates_leave_earlier_work_at_its_own_and_each_can_be_corrected_or_re
     assert earned(owner)["ann"]["total"] == "16.00"
     stale = owner.post("pay/", unit="piece", votes="9", since="2026-03-01", seen=page["seen"])
     assert "someone changed the rates" in stale.text
-    owner.post("pay/drop-rates/", since="2026-06-01", seen=stale.context["seen"])
+    removal = {"since": "2026-06-01", "seen": stale.context["seen"]}
+    before, asked = owner.get("pay/").context["payroll"].in_all, owner.post("pay/drop-rates/", **removal).text
+    assert earned(owner)["ann"]["total"] == "16.00"
+    after = owner.confirm("pay/drop-rates/", **removal).context["payroll"].in_all
+    assert f"from {before} to {after}." in asked and before != after
     assert earned(owner)["ann"]["total"] == "12.00"
     assert [(each["since"], each["votes"]) for each in owner.send("get", "rates")["rates"]] == [("2026-03-01", "3")]
 
@@ -89,7 +94,34 @@ def test_rates_are_removed_by_their_day_but_not_from_a_stale_tab(owner):
     owner.send("put", "rates", votes=5, since="2026-06-01")
     assert "someone changed the rates" in owner.post("pay/drop-rates/", since="2026-03-01", seen=seen).text
     assert owner.api.delete(f"/api/v1/studies/{owner.slug}/rates/?since=2026-06-01").status_code < 300
-    assert [each["since"] for each in owner.send("get", "rates")["rates"]] == ["2026-03-01"]
+    assert owner.api.delete(f"/api/v1/studies/{owner.slug}/rates/?since=2026-06-02").status_code == 404
+    assert days_of_rates(owner) == ["2026-03-01"]
+
+
+def days_of_rates(owner):
+    return [each["since"] for each in owner.send("get", "rates")["rates"]]
+
+
+def test_editing_moves_the_day_of_rates(owner):
+    for day in ("2026-03-01", "2026-06-01"):
+        owner.send("put", "rates", votes=2, since=day)
+    owner.post("pay/?rates=2026-06-01", unit="piece", votes="2", since="2026-06-07")
+    assert days_of_rates(owner) == ["2026-03-01", "2026-06-07"]
+
+
+def test_rates_before_the_first_leave_earlier_work_alone(owner):
+    owner.send("put", "rates", votes=1, since="2026-03-01")
+    owner.send("put", "rates", votes=9, since="2999-01-15")
+    owner.api.delete(f"/api/v1/studies/{owner.slug}/rates/?since=2026-03-01")
+    owner.send("put", "rates", votes=1, since="2999-01-12")
+    assert earned(owner)["ann"]["total"] == "36.00"
+
+
+def test_an_admins_total_has_the_studies_that_were_made_by_command(owner):
+    make_admin(owner.user)
+    make_study(0, slug="by-command")
+    Person(make_study(0, slug="anothers"), "other", "owner")
+    assert [each.slug for each in owner.get("pay/?studies=all").context["payroll"].studies] == ["study", "by-command"]
 
 
 def test_a_raise_on_the_day_of_the_first_rates_leaves_earlier_work_alone(owner):
