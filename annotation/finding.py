@@ -17,6 +17,8 @@ from studies.models.tally import OUT_OF_PLAY
 from studies.narrowing import MOST_WORDS, Narrowing, refuse_unknown, with_system
 from studies.outcomes import OUTCOMES, length_for, outcome_for
 
+SHORTEST_PART = 6
+"""Of a pair's id. A shorter one would match by chance."""
 _SPLIT = Q(votes_a__gt=0, votes_b__gt=0) | Q(
     votes_tie__gt=0, votes_tie__lt=F("votes_a") + F("votes_b") + F("votes_tie")
 )
@@ -38,13 +40,15 @@ def _pairs_found_by(study: Study, sought: str) -> list[int]:
     with_each_word = Q(*(Q(text__icontains=word) for word in re.split(r"[\s'’]+", sought)[:MOST_WORDS]))
     queries, pairs = study.queries.filter(as_an_id | with_each_word), study.pairs.values_list("pk", flat=True)
     found = [*pairs.filter(as_an_id), *Pair.objects.filter(query__in=queries).values_list("pk", flat=True)]
-    # Lists shorten long ids. Parts come last, since most made-up ids hold any digit.
-    return found or list(pairs.filter(external_id__icontains=sought.rstrip("…")))
+    part = sought.rstrip("…")  # Lists shorten long ids.
+    if not found and len(part) >= SHORTEST_PART:
+        return list(pairs.filter(external_id__icontains=part))
+    return found
 
 
 class PairFilter(Narrowing):
     show: str = Field("", pattern=f"^({'|'.join(_SHOW)})?$")
-    q: Text = Field("", description="The id of a pair or its query, or words from the query.")
+    q: Text = Field("", description="The id of a pair or its query, words from the query, or else part of a pair's id.")
     arm: Text = ""
     review: Text = ""
     against: Text = Field("", description="A second system.")

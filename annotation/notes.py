@@ -29,6 +29,11 @@ class NoteFilter(Strict):
         return notes.select_related("assignment__member__user", "assignment__pair__query")
 
 
+def unread_by_owners(study: Study) -> QuerySet[Note]:
+    """Never replies, which are for their annotator to read."""
+    return NoteFilter(unread=True).matching(study)
+
+
 def unread_page(study: Study) -> str:
     return reverse("notes", args=[study.slug], query={"unread": "true"})
 

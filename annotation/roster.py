@@ -48,7 +48,7 @@ def _barred(people: list[Member], tallies: list[Waiting], condition: Q) -> dict[
 
 
 def _in_doubt(people: list[Member], tallies: QuerySet[Tally]) -> list[Waiting]:
-    """Someone without limits on language and topic can take any pair on a query that is new to them."""
+    """Those that may be beyond these people. Anyone without limits can take any pair on a query that is new to them."""
     unlimited = [each for each in people if not (each.languages or each.topics)]
     if anyone := min(unlimited, key=lambda each: each.done, default=None):
         tallies = tallies.filter(Q(query_key__in=anyone.assignments.values("query_key")) | Q(pilot_votes__gt=0))

@@ -45,8 +45,8 @@ def stranded(study: Study, among: QuerySet[Tally] | None = None) -> dict[int, St
     if 0 < study.protocol.vote_budget <= votes_spent(study):
         found |= dict.fromkeys(wanting.values_list("pk", flat=True), Stuck.BUDGET)
     else:
-        causes = {True: Stuck.EXHAUSTED, False: Stuck.NOBODY}
-        found |= {pk: causes[is_covered] for pk, is_covered in without_a_voter(study, wanting).items()}
+        for pk, is_covered in without_a_voter(study, wanting).items():
+            found[pk] = Stuck.EXHAUSTED if is_covered else Stuck.NOBODY
 
     queued = tallies.filter(review__in=Review.values)
     found |= dict.fromkeys(without_an_adjudicator(study, queued), Stuck.NO_ADJUDICATOR)

@@ -7,7 +7,7 @@ from django.db.models import Count, Exists, OuterRef
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from annotation.notes import NoteFilter, unread_page
+from annotation.notes import unread_by_owners, unread_page
 from dashboards.schema import Progress
 from pairmark.jobs import queue
 from pairmark.jobs.models import Job, Run
@@ -114,6 +114,6 @@ def needs(study: Study, progress: Progress, with_runs: bool = True) -> list[Need
         (_("Gold pairs that most good annotators miss"), progress["doubtful_gold"], "gold"),
     ]
     linked = [(text, count, reverse(page, args=[study.slug])) for text, count, page in found]
-    unread = NoteFilter(unread=True).matching(study).count()
+    unread = unread_by_owners(study).count()
     linked.append((_("Notes and disputes from annotators"), unread, unread_page(study)))
     return [(text, None if count is True else count, url) for text, count, url in linked if count]

@@ -124,7 +124,8 @@ class _Looking:
             if not (match.left_out or match.problem):
                 by_query[match.query_id].append(match)
                 self._bring(match.system, match.file, texts[match.query_id])
-        for match in [] if self.pair else max(by_query.values(), key=len, default=[])[:2]:
+        fullest = [] if self.pair else max(by_query.values(), key=len, default=[])
+        for match in sorted(fullest, key=lambda match: match.system not in self.options.baseline)[:2]:
             for parsed in parser.parse([match], self.queries):
                 if isinstance(parsed, BadRecord):
                     match.problem = str(parsed).removeprefix(f"{match.file.name}: ")
@@ -177,15 +178,18 @@ class _Looking:
                 if self.tree.documents:
                     self.queries.add_that_of(record)
                 if not self.pair:
-                    other = self.lone.setdefault(record.text.strip(), (parsed, record))
-                    systems = {
-                        self.spellings.of_report(each.system, its.source) for its, each in (other, (parsed, record))
-                    }
-                    if len(systems) == 2 and may_meet(systems, self.options.baseline):
-                        self._show(record, (*other, ""), (parsed, record, ""))
+                    self._pair_with_the_first(parsed, record)
             elif isinstance(record, QueryRecord):
                 self.queries.add(record)
                 self.bare.append(record.text[:300])
+
+    def _pair_with_the_first(self, parsed: Parsed, report: ReportRecord) -> None:
+        """With the first report on its query, if the two would meet."""
+        first_parsed, first = self.lone.setdefault(report.text.strip(), (parsed, report))
+        name_of = self.spellings.of_report
+        systems = {name_of(first.system, first_parsed.source), name_of(report.system, parsed.source)}
+        if len(systems) == 2 and may_meet(systems, self.options.baseline):
+            self._show(report, (first_parsed, first, ""), (parsed, report, ""))
 
     def _show(self, query: QueryRecord, *reports: tuple[Parsed, ReportRecord | PairRecord, str]) -> None:
         if not self.pair:

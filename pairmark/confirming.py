@@ -30,7 +30,7 @@ class Confirmation:
 
     @property
     def stamp(self) -> str:
-        return ids.digest(self.title, *self.facts)
+        return ids.digest(self.title, self.about, *self.facts)
 
     def confirmed_by(self, request: HttpRequest) -> bool:
         """Only for these very numbers. If they have moved since, the question is put again."""

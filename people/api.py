@@ -47,6 +47,7 @@ class EarningsOut(Out):
 
 class PayOut(Out):
     people: list[EarningsOut]
+    studies: list[str]
     without_rates: list[str] = Field(description="Studies whose work is counted, and earns nothing.")
 
 
@@ -118,7 +119,11 @@ def _earnings(each: pay.Earnings) -> EarningsOut:
 def get_pay(member: Member, asked: Asked) -> PayOut:
     """Read what each person has earned"""
     found = asked.payroll_for(member)
-    return PayOut(people=list(map(_earnings, found.people)), without_rates=[each.slug for each in found.without_rates])
+    return PayOut(
+        people=list(map(_earnings, found.people)),
+        studies=[each.slug for each in found.studies],
+        without_rates=[each.slug for each in found.without_rates],
+    )
 
 
 class Listed(Period):

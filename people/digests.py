@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from annotation.allocation import review_queue
 from annotation.news import News, new_guidelines, new_replies, new_work
-from annotation.notes import NoteFilter, unread_page
+from annotation.notes import unread_by_owners, unread_page
 from pairmark import db
 from pairmark.accounts import mail
 from pairmark.accounts.models import User
@@ -40,7 +40,7 @@ def request_digests() -> None:
 def _untold(member: Member, told: Told) -> list[News]:
     """Moves `told` on, for the caller to save once the mail has gone."""
     study, found = member.study, new_replies(member, after=told.note)
-    if member.manages and (unread := NoteFilter(unread=True).matching(study).filter(pk__gt=told.note).count()):
+    if member.manages and (unread := unread_by_owners(study).filter(pk__gt=told.note).count()):
         found.append(News(_("Notes and disputes from annotators"), unread, unread_page(study)))
     told.note = study.notes.aggregate(last=Max("pk"))["last"] or 0
     if told.guidelines < study.guidelines_version:

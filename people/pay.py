@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
@@ -76,11 +77,12 @@ class Payroll(NamedTuple):
         return " + ".join(f"{total:,} {currency}".strip() for currency, total in by_currency.items() if total) or "0"
 
 
-def payroll(studies: Iterable[Study], period: Period) -> Payroll:
+def payroll(studies: Iterable[Study], period: Period, without: date | None = None) -> Payroll:
+    """`without` is the day of rates to leave out, to see what removing them would do."""
     earnings: dict[tuple[str, str, str], Earnings] = {}
     studies, without_rates = list(dict.fromkeys(studies)), []
     for study in studies:
-        spans, people = spans_of(study), people_of(study)
+        spans, people = spans_of(study, without), people_of(study)
         for span, card in spans or _UNPAID:
             work = work_by_task(people, period, span)
             if work and not spans:

@@ -15,7 +15,7 @@ from annotation.models import Task
 from annotation.work_report import Day, Span, Work
 from pairmark import ids
 from pairmark.days import start_of
-from pairmark.errors import Absent, Stale
+from pairmark.errors import Absent, Conflict, Stale
 from pairmark.text import Text
 from people.models import Rates
 from studies.events import Code, record
@@ -70,9 +70,9 @@ def card_on(study: Study, day: date) -> RateCard | None:
     return _card(in_force).model_copy(update={"since": day}) if in_force else None
 
 
-def spans_of(study: Study) -> list[tuple[Span, RateCard]]:
+def spans_of(study: Study, without: date | None = None) -> list[tuple[Span, RateCard]]:
     """Each card with the time that it prices. The first also has all the time before it."""
-    stored = list(study.rates.order_by("since"))
+    stored = [each for each in study.rates.order_by("since") if each.since != without]
     changes = [start_of(each.since, ZoneInfo(each.time_zone)) for each in stored[1:]]
     spans = starmap(Span, pairwise([None, *changes, None]))
     return list(zip(spans, map(_card, stored), strict=False))
@@ -93,26 +93,32 @@ def _in_words(rates: Rates) -> str:
     return f"{rates.since}, {amounts} {rates.currency} / {rates.unit}"
 
 
-def _extend_the_first(study: Study, since: date) -> None:
-    """They have priced all work before their day, which rates from this one must leave alone."""
+def _keep_earlier_work(study: Study, since: date) -> None:
+    """New rates that come first would reprice all work before them, so that gets a copy of the rates which it had."""
     first, began = study.rates.order_by("since").first(), timezone.localdate(study.created_at)
     if first and began < since < first.since:
-        first.pk, first.since = None, began
-        first.save()
+        same = {name: getattr(first, name) for name in ("unit", "currency", "amounts", "time_zone")}
+        study.rates.create(since=began, **same)
 
 
 def set_rates(
-    study: Study, actor: Member | None, card: RateCard, seen: str | None = None, instead_of: date | None = None
+    study: Study, actor: Member | None, card: RateCard, seen: str | None = None, editing: date | None = None
 ) -> None:
-    """They replace those that begin on the same day, keeping the moment at which those began, and `instead_of`'s."""
+    """They replace any that begin on the same day, and keep the moment at which those began.
+
+    `editing` is the day of rates that are being corrected, and so may move.
+    """
     amounts = card.model_dump(mode="json", include=set(Task.values), exclude_none=True)
     given = {"unit": card.unit, "currency": card.currency.strip().upper(), "amounts": amounts}
     new = given | {"time_zone": timezone.get_current_timezone_name()}
     with study.writing():
         _refuse_if_changed(study, seen)
-        if instead_of and instead_of != card.since:
-            remove_rates(study, actor, instead_of)
-        _extend_the_first(study, card.since)
+        if editing is None:
+            _keep_earlier_work(study, card.since)
+        elif editing != card.since:
+            if study.rates.filter(since=card.since).exists():
+                raise Conflict(_("Other rates begin on that day. Edit or remove those first."))
+            remove_rates(study, actor, editing)
         # The first cover all earlier work, which a raise on the same day must leave alone.
         since = card.since if study.rates.exists() else min(card.since, timezone.localdate(study.created_at))
         rates = study.rates.update_or_create(since=since, defaults=given, create_defaults=new)[0]

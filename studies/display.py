@@ -23,7 +23,7 @@ def beside_of(extras: Extras) -> Beside:
 
 def _render(study: Study, report: Report) -> Rendered:
     if "text" in report.get_deferred_fields():
-        rows.reload(report)
+        rows.reload(report)  # Quicker than the ORM's own fetch.
     if not report.extras:
         return render_report(report.text, study.masks)
     masks = replace(study.masks, keep_notes=True) if report.extras.get("keep_notes") else study.masks
@@ -69,7 +69,7 @@ def with_text(pair_id: int) -> Pair:
 
 
 def to_show(pair_id: int) -> Pair:
-    """Its reports have mostly been rendered already, so their text is read only if it is used."""
+    """Without its reports' text, which is read when it is used. A long one that has been rendered needs none."""
     return rows.load(Pair, pair_id, along="query a b", deferred="a.text b.text")
 
 

@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from annotation.forms import ReadForm
 from annotation.models import Cause, Note
-from annotation.notes import NoteFilter
+from annotation.notes import NoteFilter, unread_by_owners
 from pairmark.errors import parsed_form
 from pairmark.forms import page_of, query_of, valid
 from studies.access import OWNERS, action_for, back, page_for
@@ -23,7 +23,7 @@ def notes_page(request: HttpRequest, member: Member) -> HttpResponse:
         "wanted": wanted,
         "page": page,
         "notes": [(note, note.text_for(AS_IMPORTED)) for note in page],
-        "unread": [note.pk for note in page if not note.read],
+        "unread": [note.pk for note in page if not note.read and note.kind != Note.Kind.REPLY],
         "kinds": Note.Kind.choices,
         "causes": Cause.choices,
         "people": writers.select_related("user").order_by("name"),
@@ -34,5 +34,6 @@ def notes_page(request: HttpRequest, member: Member) -> HttpResponse:
 @action_for(OWNERS)
 def mark_read(request: HttpRequest, member: Member) -> HttpResponse:
     """Only those that were on the page, so that none goes unseen."""
-    valid(ReadForm(member.study, request.POST))["notes"].update(read=True)
+    shown = valid(ReadForm(member.study, request.POST))["notes"]
+    unread_by_owners(member.study).filter(pk__in=shown).update(read=True)
     return back(request, member)

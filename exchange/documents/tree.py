@@ -133,7 +133,9 @@ def every_file(sources: Sequence[InputFile]) -> Iterator[list[InputFile]]:
 def gathered(sources: Sequence[InputFile]) -> Iterator[Tree]:
     with every_file(sources) as files:
         if {"SHA256SUMS", "protocol.json", "statistics.json"} <= {posixpath.basename(each.name) for each in files}:
-            raise UserError(_("This is a release. Choose the files in its folder “gold”, with its folder “figures”."))
+            raise UserError(
+                _("This is a release. Choose the files in its folder “gold”, and “figures” if it has that.")
+            )
         tree = _sorted_out(files)
         if not (tree.tables or tree.documents):
             if unread := [*tree.others, *tree.images.values()]:

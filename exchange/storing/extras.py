@@ -33,7 +33,8 @@ def figures_in(
     paths = given if isinstance(given, dict) else {}  # Somebody else's column of that name may hold anything.
     for reference in wanted:
         data = embedded.get(reference)
-        if data is None and (path := tree.image(parsed.source, str(paths.get(reference, reference)))):
+        places = (tree.image(parsed.source, str(each)) for each in (paths.get(reference), reference) if each)
+        if data is None and (path := next(filter(None, places), None)):
             with path.open("rb") as file:
                 data = file.read(images.LARGEST_FILE + 1)
         yield reference, images.stripped(data) if data else None

@@ -15,7 +15,7 @@ from pairmark.markdown.diagrams import Drawing, draw, name_of
 from pairmark.markdown.direction import with_direction
 from pairmark.markdown.masking import Masks
 
-VERSION = 3
+VERSION = 4
 """Stored with evidence. Raise it when the rendered text of a report can change."""
 
 _EXTENSIONS = comrak.ExtensionOptions()

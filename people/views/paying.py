@@ -4,7 +4,6 @@ from typing import Literal
 from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -30,7 +29,9 @@ from studies.tokens import refuse_if_for_one_study
 
 
 class Asked(Period):
-    studies: Literal["this", "all"] = Field("this", description="“all” adds the other studies that you own.")
+    studies: Literal["this", "all"] = Field(
+        "this", description="“all” adds your other studies, and for an admin those that have no owner."
+    )
     already_paid: Amount = Field(Decimal(0), description="For the bonus list: the reward for each submission.")
 
     def studies_for(self, owner: Member) -> list[Study]:
@@ -97,16 +98,13 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
 @action_for(OWNERS, when_archived=True)
 def drop_rates(request: HttpRequest, member: Member) -> HttpResponse:
     study, change = member.study, parsed_form(Change, request.POST)
-    url, totals = reverse("pay", args=[study.slug]), {"before": payroll([study], Period()).in_all}
-    with study.writing():
-        remove_rates(study, member, change.since, change.seen)
-        totals["after"] = payroll([study], Period()).in_all
-        about = _("This study's pay for all work so far would go from %(before)s to %(after)s.") % totals
-        question = Confirmation(_("Remove these rates?"), about, [], _("Remove"), url)
-        goes_ahead = totals["before"] == totals["after"] or question.confirmed_by(request)
-        transaction.set_rollback(not goes_ahead)
-    if not goes_ahead:
+    before, after = (payroll([study], Period(), without).in_all for without in (None, change.since))
+    about = _("This study's pay for all work so far would go from %(before)s to %(after)s.")
+    url = reverse("pay", args=[study.slug])
+    question = Confirmation(_("Remove these rates?"), about % {"before": before, "after": after}, [], _("Remove"), url)
+    if before != after and not question.confirmed_by(request):
         return question.page(request)
+    remove_rates(study, member, change.since, change.seen)
     messages.success(request, _("Removed. The study's log keeps what they were."))
     return redirect(url)
 

@@ -151,7 +151,9 @@ def test_every_note_and_skip_can_be_found_again_and_traced():
     ann.act(shown, "skip", cause="expertise")
     on_the_page = owner.get("notes/?unread=true").context["unread"]
     ann.act(ann.next(), "note", text="A later one.")
-    owner.post("notes/read/", notes=on_the_page)
+    reply = study.notes.create(assignment=study.notes.earliest("pk").assignment, kind="reply", text="Thanks.")
+    owner.post("notes/read/", notes=[*on_the_page, reply.pk])
+    assert not study.notes.get(kind="reply").read and not owner.get("notes/?kind=reply").context["unread"]
     assert "later one" in owner.get("notes/?unread=true").text
     assert "planted note" not in owner.get("notes/?unread=true").text and "planted note" in owner.get("notes/").text
     skips = owner.get("notes/?kind=skip").text

@@ -106,7 +106,15 @@ def test_editing_moves_the_day_of_rates(owner):
     for day in ("2026-03-01", "2026-06-01"):
         owner.send("put", "rates", votes=2, since=day)
     owner.post("pay/?rates=2026-06-01", unit="piece", votes="2", since="2026-06-07")
+    assert "Other rates" in owner.post("pay/?rates=2026-06-07", unit="piece", votes="5", since="2026-03-01").text
     assert days_of_rates(owner) == ["2026-03-01", "2026-06-07"]
+
+
+def test_moving_the_first_rates_gives_no_work_to_later_ones(owner):
+    owner.send("put", "rates", votes=2, since="2026-03-01")
+    owner.send("put", "rates", votes=5, since="2999-03-01")
+    owner.post("pay/?rates=2026-03-01", unit="piece", votes="2", since="2999-02-01")
+    assert earned(owner)["ann"]["total"] == "8.00"
 
 
 def test_rates_before_the_first_leave_earlier_work_alone(owner):

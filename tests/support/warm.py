@@ -13,7 +13,7 @@ from tempfile import NamedTemporaryFile
 from tests.support.site import Site
 
 _FORKING = """
-import gc, json, os, sys
+import gc, json, os, signal, sys
 from config import cli, startup
 startup.choose_settings()
 import django; django.setup()
@@ -24,6 +24,7 @@ for request in map(json.loads, sys.stdin):
     if child := os.fork():
         print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
         continue
+    signal.alarm(600)
     sys.stdin, sys.argv = open(os.devnull), ["pairmark", *request["args"]]
     for number, path in enumerate(request["outputs"], 1):
         os.dup2(os.open(path, os.O_WRONLY), number)
@@ -48,7 +49,7 @@ class WarmSite(Site):
         return done.stdout
 
     def _process(self):
-        """Settings are read as it loads, so other variables need another."""
+        """Settings are read as it loads, so other variables need another. A restored secret is not read again."""
         key = (os.getcwd(), *sorted(self.env.items()))
         if key not in self._loaded:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
