@@ -13,8 +13,8 @@ run: $(READY)
 
 # The second run repeats the suite on a throwaway PostgreSQL.
 test: $(READY)-dev
-	$(BIN)/pytest -q -n 3 --dist worksteal
-	PAIRMARK_TEST_DATABASE=postgresql $(BIN)/pytest -q -n 3 --dist worksteal -m "database and not processes and not lengthy"
+	$(BIN)/pytest -q -n 2 --dist worksteal
+	PAIRMARK_TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal -m "database and not processes and not lengthy"
 
 lint: $(READY)-dev
 	$(BIN)/ruff check .

@@ -74,7 +74,9 @@ class _Rows:
         """Each record begins with its pair. Those on other pairs are passed over."""
         sought = [record[0] for record in records]
         starts, ends = np.searchsorted(self.pairs, sought), np.searchsorted(self.pairs, sought, "right")
-        return zip(self.rows[starts[starts < ends]].tolist(), compress(records, starts < ends), strict=True)
+        is_found = starts < ends
+        rows = self.rows.take(starts.compress(is_found))
+        return zip(rows.tolist(), compress(records, is_found), strict=True)
 
 
 def _load(arrays: StudyArrays, source: VerdictSource, rows: _Rows, dimension: str) -> Judged:
@@ -126,8 +128,8 @@ def cost_of(run: Run) -> dict[str, object]:
 
 
 def _longer(arrays: StudyArrays) -> Array:
-    lengths = arrays.pairs.measures[:, :, 0]
-    return np.where(lengths[:, 0] == lengths[:, 1], NONE, np.where(lengths[:, 0] > lengths[:, 1], A, B))
+    a, b = arrays.pairs.measures[:, :, 0].T
+    return np.select([a > b, a < b], [A, B], NONE)
 
 
 def _scorecard(arrays: StudyArrays, judge: Judged, labels: Array) -> dict[str, object]:

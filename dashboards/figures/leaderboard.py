@@ -14,7 +14,8 @@ _SCORE = np.array([1, 0, 0.5])
 def _style_differences(measures: Array) -> Array:
     """Length, then headings, bold spans and list items for each character of it, as relative differences."""
     style = measures.astype(float)
-    style[:, :, 1:] /= np.maximum(style[:, :, :1], 1)
+    lengths = style[:, :, :1].clip(min=1)
+    style[:, :, 1:] = style[:, :, 1:] / lengths
     return (style[:, 0] - style[:, 1]) / np.maximum(style.sum(axis=1), 1e-12)
 
 

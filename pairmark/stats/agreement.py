@@ -36,7 +36,8 @@ def _rated(counts: ArrayLike, clusters: ByItem, weights: ByItem, fewest: int) ->
 
 def _pairwise(table: Floats, raters: Floats) -> Floats:
     """The share of an item's pairs of raters who agree; 0 with one rater."""
-    return (table * (table - 1)).sum(axis=1) / np.maximum(raters * (raters - 1), 1)
+    agreeing, possible = table * (table - 1), raters * (raters - 1)
+    return agreeing.sum(axis=1) / np.maximum(possible, 1)
 
 
 def observed_agreement(counts: ArrayLike, clusters: ByItem = None, weights: ByItem = None) -> Estimate:
@@ -92,7 +93,8 @@ def kappa_difference(counts: ArrayLike, in_first: ArrayLike, clusters: ArrayLike
             return kappa
     raters = table.sum(axis=1)
     columns = _fleiss_columns(table, raters)
-    sums = cluster_sums(np.hstack([columns * first[:, None], columns * ~first[:, None]]), clusters)
+    of_first, of_second = columns * first[:, None], columns * ~first[:, None]
+    sums = cluster_sums(np.hstack([of_first, of_second]), clusters)
     half = columns.shape[1]
     return jackknife(sums, lambda t: _fleiss(t[:, :half]) - _fleiss(t[:, half:]), int((raters >= 2).sum()), (-2, 2))
 

@@ -30,7 +30,8 @@ def corrected_share(predicted: ArrayLike, truth: ArrayLike, clusters: ArrayLike 
     if weight <= 0:
         return proportion(true[known], groups[known])
     weight = min(1.0, weight)
-    errors, others = true[known] - weight * guess[known], weight * guess[~known]
+    weighed = weight * guess
+    errors, others = true[known] - weighed[known], weighed[~known]
     influence = np.empty(len(guess))
     influence[known], influence[~known] = (errors - errors.mean()) / n, (others - others.mean()) / rest
     sums = cluster_sums(influence[:, None], groups)[:, 0]

@@ -15,13 +15,19 @@ NO_VARIATION = N_("Every difference is the same, so there is no spread to measur
 EXACT_UP_TO = 2000
 
 
+def _differences(first: ArrayLike, second: ArrayLike) -> Floats:
+    one: Floats = np.asarray(first, dtype=float)
+    other: Floats = np.asarray(second, dtype=float)
+    return one - other
+
+
 def paired_test(first: ArrayLike, second: ArrayLike, clusters: ArrayLike | None = None) -> float:
     """The two-sided p-value that two right-or-wrong records are equally good.
 
     It flips the sign of each cluster's difference, which without clusters is McNemar's (1947) exact test. With more
     than 2,000 disagreements it uses the normal approximation.
     """
-    differences = np.asarray(first, dtype=float) - np.asarray(second, dtype=float)
+    differences = _differences(first, second)
     sums = cluster_sums(differences[:, None], clusters)[:, 0]
     sizes, lead = np.rint(np.abs(sums[sums != 0])).astype(int), abs(round(float(sums.sum())))
     if not lead:
@@ -36,7 +42,7 @@ def paired_test(first: ArrayLike, second: ArrayLike, clusters: ArrayLike | None 
 
 def paired_difference(first: ArrayLike, second: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
     """The first's share right less the second's. Where the jackknife sees no spread, 3 clusters in n might differ."""
-    differences = np.asarray(first, dtype=float) - np.asarray(second, dtype=float)
+    differences = _differences(first, second)
     found = mean(differences, clusters)
     if found.value is None or found.low is None or found.high is None:
         return found
