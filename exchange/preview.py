@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, combinations, islice, pairwise
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from comparisons.precision import cost_of
@@ -28,13 +29,18 @@ from pairmark.wire.comparing import ComingMatchUp
 from pairmark.wire.files import AsRead, Document, FirstPair, Preview
 from pairmark.wire.options import Options
 from studies.display import beside_of, html_for_owner, rendered
-from studies.models import Study
+from studies.models import Report, Study
 from studies.models.content import Extras
 
 LOOKED_AT = 200
 SHOWN_QUERIES = 5
 SHOWN_FIGURES = 30
 SHOWN_MATCH_UPS = 45
+
+
+def _stored_on(study: Study, query_keys: Iterable[int], baselines: Sequence[str]) -> QuerySet[Report]:
+    """The study's reports that new ones on these queries could be paired with."""
+    return pairable(baselines).filter(query__study=study, query__key__in=query_keys, batch__published=True)
 
 
 def _pairs_among(systems: Set[str], baselines: Sequence[str]) -> int:
@@ -45,8 +51,8 @@ def _match_ups(study: Study, brought: dict[str, set[int]], options: Options) -> 
     """From the queries on which each system brings a lone report."""
     baselines = options.baseline
     written = defaultdict(set, {system: set(keys) for system, keys in brought.items()})
-    stored = pairable(baselines).filter(query__study=study, query__key__in=set().union(*brought.values()))
-    for system, key in stored.filter(batch__published=True).values_list("system", "query__key"):
+    stored = _stored_on(study, set().union(*brought.values()), baselines)
+    for system, key in stored.values_list("system", "query__key"):
         written[system].add(key)
     possible = (both for both in combinations(sorted(written), 2) if may_meet(both, baselines))
     wanted = list(islice((both for both in possible if brought.keys() & both), SHOWN_MATCH_UPS))
@@ -148,8 +154,7 @@ class _Looking:
         if self.pair:
             return
         brought, baselines = {query_key(query): each for query, each in self.lone.items()}, self.options.baseline
-        stored = pairable(baselines).filter(query__study=self.study, query__key__in=brought)
-        others = stored.filter(batch__published=True).exclude(system__in=self.brought)
+        others = _stored_on(self.study, brought, baselines).exclude(system__in=self.brought)
         if not may_meet(self.brought, baselines):
             others = others.filter(system__in=baselines)
         if other := others.select_related("query").first():

@@ -46,7 +46,7 @@ def marker() -> Path:
 def read(path: Path) -> Rendered | None:
     """A missing or damaged file costs only time."""
     try:
-        markup, _nul, rest = path.read_bytes().partition(_BETWEEN_PARTS)  # Ten times as fast as `split`.
+        markup, _nul, rest = path.read_bytes().partition(_BETWEEN_PARTS)  # `split` is slower on so much.
         text, _nul, rest = rest.partition(_BETWEEN_PARTS)
         stored = orjson.loads(rest)
         report = Rendered(markup.decode(), Changes(), tuple(stored["diagrams"]))

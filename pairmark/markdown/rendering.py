@@ -68,8 +68,8 @@ class Rendered:
 
     def html_with(self, pictures_at: str, serves_diagrams: bool = False) -> str:
         """`pictures_at` is an address, to which a picture's name is added. Diagrams not served there are embedded."""
-        markup = self.html
-        for each in () if serves_diagrams else self.diagrams:
+        markup, embedded = self.html, () if serves_diagrams else self.diagrams
+        for each in embedded:
             if drawing := draw(each):
                 markup = markup.replace(pictures.DRAWN + name_of(each), f'<img src="{drawing.address}')
         return pictures.served_at(pictures_at, markup)
