@@ -6,7 +6,7 @@ from studies.display import with_text
 from studies.sides import Sides, depends_on_wording, from_file, spelt_out
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Naming:
     pair_id: int
     a: str

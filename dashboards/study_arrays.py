@@ -170,6 +170,16 @@ def _verdicts(values: tuple[str, ...]) -> Array:
     return np.fromiter(map(VERDICTS.get, values, repeat(NONE)), np.int8, len(values))
 
 
+def verdicts_reader(keys: list[str]) -> Reader:
+    """Of verdicts by dimension, as JSON text. It gives a column for each key."""
+
+    @lru_cache(maxsize=50_000)
+    def coded(stored: str) -> bytes:
+        return _verdicts(tuple(map(orjson.loads(stored).get, keys))).tobytes()
+
+    return lambda values: np.frombuffer(b"".join(map(coded, values)), dtype=np.int8).reshape(-1, len(keys))
+
+
 def _local_days(minutes: tuple[str, ...]) -> Array:
     """From times in UTC. Every zone's offset is a whole number of quarter hours, so each quarter is looked up once."""
     quarters, which = np.unique(np.array(minutes, "datetime64[m]").astype(np.int64) // 15, return_inverse=True)
@@ -183,14 +193,6 @@ def load_arrays(study: Study, filters: Filters) -> StudyArrays:
     words, systems, keys = Codes({"": 0}), Codes({"": 0}), [each.key for each in study.protocol.dimensions]
     integer, flag, real, word = _typed(np.int64), _typed(bool), _typed(float), words.encode
 
-    @lru_cache(maxsize=50_000)
-    def verdicts_in(stored: str) -> bytes:
-        given = orjson.loads(stored)
-        return bytes(VERDICTS.get(given.get(key), 255) for key in keys)
-
-    def dimensions(values: tuple[str, ...]) -> Array:
-        return np.frombuffer(b"".join(map(verdicts_in, values)), dtype=np.int8).reshape(-1, len(keys))
-
     def measures(values: tuple[str, ...]) -> Array:
         return _narrow(orjson.loads(f"[{','.join(values)}]")).reshape(-1, 2, 4)
 
@@ -201,10 +203,11 @@ def load_arrays(study: Study, filters: Filters) -> StudyArrays:
     pair_readers += [word, word, word, word, _verdicts, word, word]
     pair_readers += [_narrow, _narrow, _narrow, _verdicts, _verdicts, systems.encode, systems.encode, measures]
     vote_readers: list[Reader] = [item, _narrow, _verdicts, _verdicts, _verdicts, word, word, flag, real, real]
+    vote_readers += [_local_days, verdicts_reader(keys)]
     with db.snapshot():
         pairs = Pairs(*_columns(_PAIRS, study, "studies_tally", pair_readers))
         pairs.query = _narrow(np.unique(pairs.query, return_inverse=True)[1])
-        votes = Votes(*_columns(_VOTES, study, "adjudication_vote", [*vote_readers, _local_days, dimensions]))
+        votes = Votes(*_columns(_VOTES, study, "adjudication_vote", vote_readers))
         members = study.members.select_related("user").in_bulk()
         in_split = in_chunks(study.pairs.filter(query__split=filters.split)) if filters.split else iter(())
         split = np.fromiter(chain.from_iterable(in_split), np.int64)

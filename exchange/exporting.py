@@ -1,6 +1,6 @@
 """An export: one content in one type of file, streamed from one consistent state of the study."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -20,7 +20,7 @@ from studies.models import Study
 
 @dataclass(frozen=True)
 class Format:
-    records: Callable[[Study, Selection], Iterator[Mapping[str, object]]]
+    records: Callable[[Study, Selection], Iterable[Mapping[str, object]]]
     from_labels: bool = False
     """It is a training set of people's preferences, so it has no ties and no test split."""
 

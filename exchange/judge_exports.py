@@ -80,15 +80,15 @@ def judge_labels(study: Study, selection: Selection) -> Iterator[JudgeLabelRow]:
     )
     for page in pages(selection.trainable(study), 200, "pair_id", "label", **columns):
         for row in page:
-            rubric = judge.stored_rubric(row["pair_id"]) if options.rubric == "context" else None
-            for sides, question in zip(ORDERS, judge.questions(Judged(row["pair_id"]), rubric), strict=True):
+            rubric = judge.stored_rubric(row.pair_id) if options.rubric == "context" else None
+            for sides, question in zip(ORDERS, judge.questions(Judged(row.pair_id), rubric), strict=True):
                 yield JudgeLabelRow(
                     prompt=question.messages,
-                    better=spelt_for(row["label"], sides),
+                    better=spelt_for(row.label, sides),
                     dimensions=[each.key for each in options.dimensions],
-                    pair_id=row["name"],
-                    query=row["text"],
-                    split=row["part"],
+                    pair_id=row.name,
+                    query=row.text,
+                    split=row.part,
                     rubric=options.rubric,
                     instructions=options.instructions,
                 )
@@ -103,11 +103,11 @@ def verdicts(study: Study, selection: Selection) -> Iterator[VerdictRow]:
     for source in (each for each in sources(study) if each.run):
         judged = selection.tallies(study).filter(main=True, pair__verdicts__run=source.run)
         for page in pages(judged, 500, "pair_id", name="pair__external_id"):
-            answers = source.with_reasons([row["pair_id"] for row in page])
-            for row, answer in ((each, given) for each in page for given in answers[each["pair_id"]]):
+            answers = source.with_reasons([row.pair_id for row in page])
+            for row, answer in ((each, given) for each in page for given in answers[each.pair_id]):
                 choice, reason = answer.choices.pop(OVERALL, None), answer.reasons.pop(OVERALL)
                 yield VerdictRow(
-                    pair_id=row["name"],
+                    pair_id=row.name,
                     annotator=source.name,
                     model=True,
                     shown_left=answer.first,
@@ -126,10 +126,10 @@ def scores(study: Study, selection: Selection) -> Iterator[ScoreRow]:
     for page in pages(chosen, 500, "ratings", "problem", **renamed):
         for row in page:
             yield ScoreRow(
-                scorer=row["scorer"],
-                query=row["query"],
-                system=row["system"],
-                score=row["score"],
-                ratings=row["ratings"],
-                problem=row["problem"],
+                scorer=row.scorer,
+                query=row.query,
+                system=row.system,
+                score=row.score,
+                ratings=row.ratings,
+                problem=row.problem,
             )

@@ -1,17 +1,19 @@
 """What each export holds, as records. Rows are read a page at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import orjson
 from django.db.models import Q, QuerySet
 from pydantic import Field
 
+from adjudication.judgements import Evidence
 from adjudication.models import Exclusion, Purpose, Vote
 from adjudication.naming import Naming
 from exchange.export_rows import DpoMessagesRow, DpoRow, KeyRow, NamedEvidence, OpenAiRow, RubricRow, VoteRow
+from exchange.writers import Block, ByColumn
 from judging.training import Distilled, distil
-from pairmark.chunks import Stored, pages
+from pairmark.chunks import Named, in_columns, pages
 from pairmark.llm.messages import Turn, as_said
 from pairmark.text import Text
 from pairmark.wire.files import PairRow
@@ -73,7 +75,7 @@ _RESULT = (
 )
 
 
-def rubric_content(content: object) -> Stored:
+def rubric_content(content: object) -> dict[str, Any]:
     return orjson.loads(spelt_out(orjson.dumps(content).decode()))
 
 
@@ -82,62 +84,62 @@ def pair_records(study: Study, tallies: QuerySet[Tally], free_text: bool) -> Ite
     for page in pages(tallies, 100, *_RESULT, **_PAIR):
         found: dict[tuple[object, ...], Mapping[str, object]] = {}
         if has_rubrics:
-            about = Q(pair__in=[row["pair_id"] for row in page]) | Q(query__in=[r["query_id"] for r in page], pair=None)
+            about = Q(pair__in=[row.pair_id for row in page]) | Q(query__in=[r.query_id for r in page], pair=None)
             current = Rubric.objects.filter(about, current=True).values(
                 "pair", "query", "arm", "kind", "version", "content"
             )
             found = {(each["arm"], each["pair"], each["query"]): each for each in current}
         for row in page:
-            arm = row["arm"] or study.protocol.rubric
-            rubric = found.get((arm, row["pair_id"], row["query_id"])) or found.get((arm, None, row["query_id"]))
+            arm = row.arm or study.protocol.rubric
+            rubric = found.get((arm, row.pair_id, row.query_id)) or found.get((arm, None, row.query_id))
             yield _pair_row(row, rubric, free_text)
 
 
-def _figures(extras: Stored) -> dict[str, str] | None:
+def _figures(extras: Mapping[str, Any]) -> dict[str, str] | None:
     """Where a release has each, by the report's reference to it."""
     return {reference: f"figures/{figure[0]}" for reference, figure in extras.get("figures", {}).items()} or None
 
 
-def _pair_row(row: Stored, rubric: Mapping[str, Any] | None, free_text: bool) -> PairRow:
-    a, b = row["extras_a"] or {}, row["extras_b"] or {}
-    return PairRow(
-        id=row["external_id"],
-        query=row["given_text"],
-        messages=row["messages"],
-        topic=row["given_topic"] or None,
-        language=row["given_language"] or None,
-        context=row["context"],
-        report_a=row["report_a"],
-        report_b=row["report_b"],
-        system_a=row["system_a"] or None,
-        system_b=row["system_b"] or None,
-        label=row["label"] or None,
-        decided_by=row["decided_by"] or None,
-        confidence=row["confidence"] or None,
-        counts={"a": row["votes_a"], "b": row["votes_b"], "tie": row["votes_tie"]},
-        dimensions=row["dimensions"],
-        split=row["split"],
-        state=row["state"],
-        arm=row["arm"] or None,
-        gold=row["answer"] or None,
-        gold_reason=spelt_out(row["gold_reason"]) if free_text and row["gold_reason"] else None,
-        prior=row["prior"] or None,
-        prior_dimensions=row["prior_dimensions"] or None,
-        metadata=row["metadata"],
-        rubric={"kind": rubric["kind"], "version": rubric["version"], **rubric_content(rubric["content"])}
+def _pair_row(row: Named, rubric: Mapping[str, Any] | None, free_text: bool) -> PairRow:
+    a, b = row.extras_a or {}, row.extras_b or {}
+    return {
+        "id": row.external_id,
+        "query": row.given_text,
+        "messages": row.messages,
+        "topic": row.given_topic or None,
+        "language": row.given_language or None,
+        "context": row.context,
+        "report_a": row.report_a,
+        "report_b": row.report_b,
+        "system_a": row.system_a or None,
+        "system_b": row.system_b or None,
+        "label": row.label or None,
+        "decided_by": row.decided_by or None,
+        "confidence": row.confidence or None,
+        "counts": {"a": row.votes_a, "b": row.votes_b, "tie": row.votes_tie},
+        "dimensions": row.dimensions,
+        "split": row.split,
+        "state": row.state,
+        "arm": row.arm or None,
+        "gold": row.answer or None,
+        "gold_reason": spelt_out(row.gold_reason) if free_text and row.gold_reason else None,
+        "prior": row.prior or None,
+        "prior_dimensions": row.prior_dimensions or None,
+        "metadata": row.metadata,
+        "rubric": {"kind": rubric["kind"], "version": rubric["version"], **rubric_content(rubric["content"])}
         if rubric
         else None,
-        origin_a=row["origin_a"],
-        origin_b=row["origin_b"],
-        citations_a=a.get("citations"),
-        citations_b=b.get("citations"),
-        annotations_a=a.get("annotations"),
-        annotations_b=b.get("annotations"),
-        metadata_a=a.get("metadata"),
-        metadata_b=b.get("metadata"),
-        figures_a=_figures(a),
-        figures_b=_figures(b),
-    )
+        "origin_a": row.origin_a,
+        "origin_b": row.origin_b,
+        "citations_a": a.get("citations"),
+        "citations_b": b.get("citations"),
+        "annotations_a": a.get("annotations"),
+        "annotations_b": b.get("annotations"),
+        "metadata_a": a.get("metadata"),
+        "metadata_b": b.get("metadata"),
+        "figures_a": _figures(a),
+        "figures_b": _figures(b),
+    }
 
 
 def gold(study: Study, selection: Selection) -> Iterator[PairRow]:
@@ -179,8 +181,8 @@ def preferences(study: Study, selection: Selection) -> Iterator[Preference]:
     decided = selection.trainable(study).exclude(label="tie")
     for page in pages(decided, 100, "label", a="pair__a__text", b="pair__b__text", **columns):
         for row in page:
-            chosen, rejected = (row["a"], row["b"]) if row["label"] == "a" else (row["b"], row["a"])
-            yield Preference(row["text"], row["messages"], row["context"], row["split"], chosen, rejected)
+            chosen, rejected = (row.a, row.b) if row.label == "a" else (row.b, row.a)
+            yield Preference(row.text, row.messages, row.context, row.split, chosen, rejected)
 
 
 def dpo(study: Study, selection: Selection) -> Iterator[DpoRow]:
@@ -207,47 +209,64 @@ def chosen_votes(study: Study, selection: Selection) -> QuerySet[Vote]:
     return study.votes.exclude(batch__published=False).exclude(excluded_because=Exclusion.WITHDRAWN).filter(narrowed)
 
 
-def votes(study: Study, selection: Selection) -> Iterator[VoteRow]:
+def votes(study: Study, selection: Selection) -> ByColumn[VoteRow]:
     plain = ("choice", "dimensions", "seconds", "active_seconds", "rubric_version", "met_query", "met_report")
     blank = ("shown_left", "excluded_because", "confidence")
     renamed = {"pair_id": "tally__pair__external_id", "annotator": "member__pseudonym", "arm": "tally__arm"}
     renamed |= {"pair_pk": "tally__pair", "a": "tally__pair__system_a", "b": "tally__pair__system_b"}
-    chosen, free_text = chosen_votes(study, selection), selection.free_text
-    for page in pages(chosen, 900, *plain, *blank, "purpose", "evidence", "reason", "cast_at", **renamed):
-        for row in page:
-            imported = row["purpose"] in (Purpose.IMPORTED, Purpose.MODEL)
-            naming = Naming(row["pair_pk"], row["a"], row["b"], row["shown_left"], imported)
-            yield VoteRow(
-                pair_id=row["pair_id"],
-                annotator=row["annotator"],
-                choice=row["choice"],
-                shown_left=row["shown_left"] or None,
-                counted=not row["excluded_because"],
-                excluded_because=row["excluded_because"] or None,
-                seed=row["purpose"] == Purpose.SEED,
-                model=row["purpose"] == Purpose.MODEL,
-                dimensions=row["dimensions"],
-                reason=row["reason"] if free_text else None,
-                evidence=[each if free_text else each | {"note": None} for each in row["evidence"]],
-                confidence=row["confidence"] or None,
-                seconds=row["seconds"],
-                active_seconds=row["active_seconds"],
-                cast_at=row["cast_at"].isoformat(),
-                rubric_version=row["rubric_version"],
-                arm=row["arm"] or None,
-                met_query=row["met_query"],
-                met_report=row["met_report"],
-                preferred_system=naming.system(row["choice"]) or None,
-                named_reason=naming.text(row["reason"]) if free_text else None,
-                named_evidence=[
-                    NamedEvidence(
-                        system=naming.system(each["report"]) or None,
-                        quote=each["quote"],
-                        note=naming.text(each["note"]) if free_text else None,
-                    )
-                    for each in row["evidence"]
-                ],
-            )
+    chosen = chosen_votes(study, selection)
+    chunks = in_columns(chosen, 900, *plain, *blank, "purpose", "evidence", "reason", "cast_at", **renamed)
+    return ByColumn(_vote_columns(chunk, selection.free_text) for chunk in chunks)
+
+
+def _vote_columns(votes: Named, free_text: bool) -> Block:
+    imported = [purpose in (Purpose.IMPORTED, Purpose.MODEL) for purpose in votes.purpose]
+    namings = list(map(Naming, votes.pair_pk, votes.a, votes.b, votes.shown_left, imported, strict=True))
+    columns: Block = {
+        "pair_id": votes.pair_id,
+        "annotator": votes.annotator,
+        "choice": votes.choice,
+        "shown_left": _or_none(votes.shown_left),
+        "counted": [not why for why in votes.excluded_because],
+        "excluded_because": _or_none(votes.excluded_because),
+        "seed": [purpose == Purpose.SEED for purpose in votes.purpose],
+        "model": [purpose == Purpose.MODEL for purpose in votes.purpose],
+        "dimensions": votes.dimensions,
+        "reason": votes.reason,
+        "evidence": votes.evidence,
+        "confidence": _or_none(votes.confidence),
+        "seconds": votes.seconds,
+        "active_seconds": votes.active_seconds,
+        "cast_at": [moment.isoformat() for moment in votes.cast_at],
+        "rubric_version": votes.rubric_version,
+        "arm": _or_none(votes.arm),
+        "met_query": votes.met_query,
+        "met_report": votes.met_report,
+        "preferred_system": _or_none(map(Naming.system, namings, votes.choice, strict=True)),
+        "named_reason": list(map(Naming.text, namings, votes.reason, strict=True)),
+        "named_evidence": list(map(_named_evidence, namings, votes.evidence, strict=True)),
+    }
+    return columns if free_text else _without_free_text(columns)
+
+
+def _without_free_text(votes: Block) -> Block:
+    reasons = dict.fromkeys(("reason", "named_reason"), [None] * len(votes["reason"]))
+    evidence = {
+        name: [[each | {"note": None} for each in cited] for cited in votes[name]]
+        for name in ("evidence", "named_evidence")
+    }
+    return {**votes, **reasons, **evidence}
+
+
+def _or_none(texts: Iterable[str]) -> list[str | None]:
+    return [text or None for text in texts]
+
+
+def _named_evidence(naming: Naming, cited: list[Evidence]) -> list[NamedEvidence]:
+    return [
+        NamedEvidence(system=naming.system(each["report"]) or None, quote=each["quote"], note=naming.text(each["note"]))
+        for each in cited
+    ]
 
 
 def rubrics(study: Study, selection: Selection) -> Iterator[RubricRow]:
@@ -261,19 +280,19 @@ def rubrics(study: Study, selection: Selection) -> Iterator[RubricRow]:
     for page in pages(chosen, 200, *facts, "content", **renamed):
         for row in page:
             rubric = RubricRow(
-                pair_id=row["pair_"],
-                query=row["query_"],
-                kind=row["kind"],
-                arm=row["arm"],
-                version=row["version"],
-                current=row["current"],
-                origin=row["origin"],
-                model=row["model"],
-                tokens_in=row["tokens_in"],
-                tokens_out=row["tokens_out"],
-                instructions=row["prompt_"],
+                pair_id=row.pair_,
+                query=row.query_,
+                kind=row.kind,
+                arm=row.arm,
+                version=row.version,
+                current=row.current,
+                origin=row.origin,
+                model=row.model,
+                tokens_in=row.tokens_in,
+                tokens_out=row.tokens_out,
+                instructions=row.prompt_,
             )
-            content = rubric_content(row["content"])
+            content = rubric_content(row.content)
             yield (
                 {**rubric, "items": content["items"]}
                 if "items" in content

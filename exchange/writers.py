@@ -4,9 +4,10 @@ import csv
 import io
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import batched
-from typing import IO
+from typing import IO, Any
 
 import orjson
 
@@ -16,12 +17,25 @@ from pairmark.spreadsheets import could_run
 Record = Mapping[str, object]
 Columns = Mapping[str, str]
 """Each column's type: text, json, number, integer, flag, texts (a list) or turns (a list of messages)."""
+Block = Mapping[str, Sequence[Any]]
+"""Some records, as each column's values."""
 BLOCK = 2**19
 ROW_GROUP = 2**22
 """Bytes, before compression."""
 EXCEL_CELL = 32_767
 EXCEL_ROWS = 1_000_000
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+@dataclass
+class ByColumn[Row: Record]:
+    """Records that come in blocks. Parquet takes them as they are, which is twice as fast for small ones."""
+
+    blocks: Iterable[Block]
+
+    def __iter__(self) -> Iterator[Record]:
+        for block in self.blocks:
+            yield from (dict(zip(block, row, strict=True)) for row in zip(*block.values(), strict=True))
 
 
 def jsonl(records: Iterable[Record], columns: Columns) -> Iterator[bytes]:
@@ -35,7 +49,7 @@ def jsonl(records: Iterable[Record], columns: Columns) -> Iterator[bytes]:
 
 
 def _cell(value: object) -> object:
-    return orjson.dumps(value).decode() if isinstance(value, dict | list) else value
+    return orjson.dumps(value).decode() if isinstance(value, (dict, list)) else value
 
 
 def comma_separated(records: Iterable[Record], columns: Columns) -> Iterator[bytes]:
@@ -104,6 +118,16 @@ def excel(records: Iterable[Record], columns: Columns) -> Iterator[bytes]:
     return _through_a_file(write)
 
 
+def _blocks(records: Iterable[Record], columns: Columns) -> Iterable[Block]:
+    if isinstance(records, ByColumn):
+        return records.blocks
+    return ({name: [record.get(name) for record in some] for name in columns} for some in batched(records, 100))
+
+
+def _as_json(values: Sequence[object]) -> list[object]:
+    return [value if value is None or isinstance(value, str) else orjson.dumps(value) for value in values]
+
+
 def parquet(records: Iterable[Record], columns: Columns) -> Iterator[bytes]:
     import pyarrow as arrow
     from pyarrow.parquet import ParquetWriter
@@ -111,17 +135,16 @@ def parquet(records: Iterable[Record], columns: Columns) -> Iterator[bytes]:
     text = arrow.string()
     types = {"text": text, "json": text, "number": arrow.float64(), "integer": arrow.int64(), "flag": arrow.bool_()}
     types |= {"texts": arrow.list_(text), "turns": arrow.list_(arrow.struct({"role": text, "content": text}))}
-    row_type = arrow.struct({name: types[kind] for name, kind in columns.items()})
-    as_json = [name for name, kind in columns.items() if kind == "json"]
+    schema = arrow.schema({name: types[kind] for name, kind in columns.items()})
 
-    def converted(some: Iterable[Record]) -> arrow.RecordBatch:
-        rows = [{**row, **{name: _cell(row[name]) for name in as_json if row.get(name) is not None}} for row in some]
-        return arrow.RecordBatch.from_struct_array(arrow.array(rows, row_type))
+    def converted(block: Block) -> arrow.RecordBatch:
+        values = [_as_json(block[name]) if kind == "json" else block[name] for name, kind in columns.items()]
+        return arrow.record_batch(values, schema)
 
     def write(file: IO[bytes]) -> None:
-        schema, group, size = arrow.schema(row_type), [], 0
+        group, size = [], 0
         with ParquetWriter(file, schema, compression="zstd", use_dictionary=False, write_statistics=False) as writer:
-            for batch in map(converted, batched(records, 100)):
+            for batch in map(converted, _blocks(records, columns)):
                 group.append(batch)
                 if (size := size + batch.get_total_buffer_size()) > ROW_GROUP:
                     writer.write_table(arrow.Table.from_batches(group))

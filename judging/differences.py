@@ -47,11 +47,11 @@ def differing(study: Study, source: VerdictSource, where: Where, after: int = 0)
     tallies = labelled(study).filter(pk__gt=after, **({"topic": where.topic} if where.topic else {}))
     key = where.dimension or OVERALL
     for page in pages(tallies, READ_AT_ONCE, "pair", decided="dimensions" if where.dimension else "label"):
-        answers = dict(source.answers([row["pair"] for row in page]))
+        answers = dict(source.answers([row.pair for row in page]))
         for row in page:
-            label = row["decided"].get(where.dimension) if where.dimension else row["decided"]
-            if label and any(_differs(each, key, label) for each in answers.get(row["pair"], ())):
-                yield row["pk"]
+            label = row.decided.get(where.dimension) if where.dimension else row.decided
+            if label and any(_differs(each, key, label) for each in answers.get(row.pair, ())):
+                yield row.pk
 
 
 def explained(source: VerdictSource, tally_ids: list[int], where: Where) -> list[Difference]:

@@ -8,8 +8,7 @@ from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import orjson
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 from django.http import Http404
 
 from adjudication.models import Purpose, Vote
@@ -17,7 +16,8 @@ from judging.pairwise import Judge
 from judging.questions import ORDERS, OVERALL
 from judging.scoring import Scorer
 from pairmark import db
-from pairmark.chunks import values_of
+from pairmark.chunks import in_columns
+from pairmark.fields import as_text
 from pairmark.jobs.models import Run
 from studies.models import Member, Role, Study
 from studies.sides import AS_IMPORTED, Sides
@@ -53,11 +53,12 @@ class VerdictSource:
         if self.run is None:
             yield from self._imported(pairs)
             return
-        verdicts, columns = self.run.verdicts.exclude(pair=None), ("pair", Cast("choices", TextField()))
+        verdicts, choices = self.run.verdicts.exclude(pair=None), as_text("choices")
         if pairs is None:
-            found = chain.from_iterable(values_of(verdicts, *columns))
+            chunks = in_columns(verdicts, 5000, "pair", choices=choices)
+            found = chain.from_iterable(zip(each.pair, each.choices, strict=True) for each in chunks)
         else:
-            found = chain(verdicts.filter(pair__in=db.listed(pairs)).values_list(*columns))
+            found = chain(verdicts.filter(pair__in=db.listed(pairs)).values_list("pair", choices))
         yield from ((pair, _both_orders(stored)) for pair, stored in found)
 
     def with_reasons(self, pairs: Sequence[int]) -> dict[int, list[Answer]]:

@@ -1,17 +1,20 @@
 """Going through many rows a few at a time, so that no vote waits long and memory does not grow with the study."""
 
-from collections.abc import Iterator
+from collections import namedtuple
+from collections.abc import Callable, Iterator, Sequence
 from itertools import batched
 from operator import itemgetter
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import Expression, QuerySet
 
 from pairmark import db
+from pairmark.rows import CONVERTERS
 
 IDS_AT_ONCE = 200_000
-Stored = dict[str, Any]
-"""Some columns of a row, as the database gives them."""
+type Named = Any
+"""A named tuple of the columns that were asked for."""
 
 
 def in_chunks(chosen: QuerySet[Any], size: int = 500) -> Iterator[list[int]]:
@@ -24,17 +27,27 @@ def in_chunks(chosen: QuerySet[Any], size: int = 500) -> Iterator[list[int]]:
         after = found[-1]
 
 
-def values_of(chosen: QuerySet[Any], *columns: Any, size: int = 5000) -> Iterator[list[tuple[Any, ...]]]:
-    """In chunks, in no order within one.
+def in_columns(chosen: QuerySet[Any], size: int, *fields: str, **renamed: str | Expression) -> Iterator[Named]:
+    """A few rows at a time, in the order of the ids, as a sequence of values for `pk` and for each name.
 
-    `iterator` would hold all rows at once on PostgreSQL, where a pooler rules out its cursors.
+    `iterator` would hold all rows at once on PostgreSQL, where a pooler rules out its cursors. The query is compiled
+    once, and values are converted by column, because the ORM takes longer over both than the database takes in all.
     """
+    named = namedtuple("named", ["pk", *fields, *renamed])  # type: ignore[misc]  # Its fields are not constant.
+    wanted = chosen.model._base_manager.filter(pk__in=db.listed([])).values_list("pk", *fields, *renamed.values())
+    compiler = wanted.query.get_compiler(DEFAULT_DB_ALIAS)
+    sql, (*constants, _no_ids) = compiler.as_sql()
+    converters = [CONVERTERS.get(type(column.output_field)) for column, _sql, _alias in compiler.select]
     for chunk in in_chunks(chosen, size):
-        yield list(chosen.model._base_manager.filter(pk__in=db.listed(chunk)).values_list(*columns))
+        if found := sorted(db.fetch(sql, [*constants, *db.listed(chunk).params]), key=itemgetter(0)):
+            yield named._make(map(_converted, zip(*found, strict=True), converters, strict=True))
 
 
-def pages(chosen: QuerySet[Any], size: int, *fields: str, **renamed: str) -> Iterator[list[Stored]]:
-    """The same by name, and in the order of the ids."""
-    names = ["pk", *fields, *renamed]
-    for chunk in values_of(chosen, "pk", *fields, *renamed.values(), size=size):
-        yield [dict(zip(names, row, strict=True)) for row in sorted(chunk, key=itemgetter(0))]
+def _converted(values: Sequence[Any], convert: Callable[[Any], Any] | None) -> Sequence[Any]:
+    return [None if value is None else convert(value) for value in values] if convert else values
+
+
+def pages(chosen: QuerySet[Any], size: int, *fields: str, **renamed: str) -> Iterator[list[Named]]:
+    """The same by row."""
+    for columns in in_columns(chosen, size, *fields, **renamed):
+        yield list(map(columns._make, zip(*columns, strict=True)))

@@ -2,6 +2,7 @@ from collections.abc import Sequence
 
 import orjson
 from django.db import models
+from django.db.models.functions import Cast
 
 
 class JSONField(models.JSONField):
@@ -14,3 +15,8 @@ class JSONField(models.JSONField):
         """The column is the same, so migrations need not know the difference."""
         name, _path, args, kwargs = super().deconstruct()
         return name, "django.db.models.JSONField", args, kwargs
+
+
+def as_text(name: str) -> Cast:
+    """Such a field unparsed, for a reader that remembers the few values that most rows have."""
+    return Cast(name, models.TextField())

@@ -25,7 +25,7 @@ def _fields(model: type[models.Model]) -> dict[str, models.Field]:
     return {field.attname: field for field in model._meta.concrete_fields}
 
 
-_CONVERTERS: dict[type, Callable[[Any], Any]] = {
+CONVERTERS: dict[type, Callable[[Any], Any]] = {
     JSONField: orjson.loads,
     models.BooleanField: bool,
     models.DateTimeField: lambda value: value if value.tzinfo else value.replace(tzinfo=UTC),
@@ -62,7 +62,7 @@ def _reader(
         fields += wanted.values()
         columns += [f't{at}."{field.column}"' for field in wanted.values()]
     where = " AND ".join([*(f't0."{name}" = %s' for name in equal), *([condition] if condition else [])])
-    steps = [(at, _CONVERTERS[type(field)]) for at, field in enumerate(fields) if type(field) in _CONVERTERS]
+    steps = [(at, CONVERTERS[type(field)]) for at, field in enumerate(fields) if type(field) in CONVERTERS]
     return f"SELECT {', '.join(columns)} FROM {tables} WHERE {where}", parts, steps
 
 

@@ -9,4 +9,12 @@ def test_every_row_comes_once_and_in_order_across_pages_of_ids(db, monkeypatch, 
     monkeypatch.setattr(chunks, "IDS_AT_ONCE", 4)
     pairs = make_study(count).pairs.all()
     assert sum(chunks.in_chunks(pairs, 3), []) == sorted(each.pk for each in pairs)
-    assert sorted(sum(chunks.values_of(pairs, "external_id"), [])) == [(f"p{number}",) for number in range(count)]
+    named = sum(chunks.pages(pairs, 3, name="external_id"), [])
+    assert [row.name for row in named] == [f"p{number}" for number in range(count)]
+
+
+def test_columns_hold_what_the_orm_would_give(db):
+    tallies = make_study(2).tallies.order_by("pk")
+    wanted = {"flag": "main", "json": "pair__query__context", "time": "batch__study__created_at", "no": "match_up__id"}
+    (columns,) = chunks.in_columns(tallies, 5, **wanted)
+    assert repr(list(zip(*columns, strict=True))) == repr(list(tallies.values_list("pk", *wanted.values())))

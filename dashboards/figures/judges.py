@@ -1,6 +1,6 @@
 """The judges' scorecard, and the leaderboard that each judge gives."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import batched, chain, combinations, compress, repeat
@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from dashboards.figures.agreement import table
-from dashboards.study_arrays import NONE, TIE, VERDICTS, A, Array, B, StudyArrays
+from dashboards.study_arrays import NONE, TIE, VERDICTS, A, Array, B, StudyArrays, verdicts_reader
 from judging.held_out import trained_queries
 from judging.pairwise import labelled
 from judging.questions import OVERALL
 from judging.verdicts import Answer, VerdictSource, sources
 from pairmark import stats
-from pairmark.chunks import values_of
+from pairmark.chunks import in_columns, pages
+from pairmark.fields import as_text
 from pairmark.jobs.models import Run
 from pairmark.jobs.spending import in_money, spent
 from pairmark.text import N_
@@ -28,7 +29,6 @@ MOST_SYSTEMS = 30
 MOST_COMPARED = 12
 ONE_ORDER = N_("Its verdicts are from one order only.")
 NO_VERDICTS = N_("It gave no usable reply at all. Its run, on the Judges page, says why.")
-_SCORE = {A: 1, B: 0, TIE: 0.5, ABSTAINS: 0.5}
 
 
 @dataclass
@@ -70,13 +70,11 @@ class _Rows:
         self.rows = main[np.argsort(arrays.pairs.pair[main])]
         self.pairs = arrays.pairs.pair[self.rows]
 
-    def with_rows[Record: tuple[Any, ...]](self, records: Sequence[Record]) -> Iterator[tuple[int, Record]]:
-        """Each record begins with its pair. Those on other pairs are passed over."""
-        sought = [record[0] for record in records]
-        starts, ends = np.searchsorted(self.pairs, sought), np.searchsorted(self.pairs, sought, "right")
+    def find(self, pairs: Sequence[int]) -> tuple[Array, Array]:
+        """The rows of those that are there, and which those are."""
+        starts, ends = np.searchsorted(self.pairs, pairs), np.searchsorted(self.pairs, pairs, "right")
         is_found = starts < ends
-        rows = self.rows.take(starts.compress(is_found))
-        return zip(rows.tolist(), compress(records, is_found), strict=True)
+        return self.rows.take(starts.compress(is_found)), is_found
 
 
 def _load(arrays: StudyArrays, source: VerdictSource, rows: _Rows, dimension: str) -> Judged:
@@ -86,18 +84,19 @@ def _load(arrays: StudyArrays, source: VerdictSource, rows: _Rows, dimension: st
         np.zeros(len(arrays.pairs), dtype=bool),
     )
     trained = trained_queries(arrays.study, [source.run] if source.run else [])
-    chunks = values_of(arrays.study.tallies.all(), "pair", "query_key") if trained else iter(())
-    known = {pair for chunk in chunks for pair, key in chunk if key in trained}
+    chunks = pages(arrays.study.tallies.all(), 5000, "pair", "query_key") if trained else iter(())
+    known = {row.pair for chunk in chunks for row in chunk if row.query_key in trained}
 
     def coded(answer: Answer) -> Iterable[int]:
         given = map(answer.choices.get, keys, repeat(""))
         return map(VERDICTS.get, given, repeat(NONE)) if answer.choices else repeat(ABSTAINS, len(keys))
 
-    for some in batched(source.answers(), 5000):
-        found = {row: answers for row, (pair, answers) in rows.with_rows(some) if pair not in known}
-        verdicts = (coded(answers[order]) for answers in found.values() for order in (0, -1))
-        said[list(found)] = np.fromiter(chain.from_iterable(verdicts), np.int8).reshape(-1, 2, len(keys))
-        both[list(found)] = [len(answers) == 2 for answers in found.values()]
+    for some in batched((each for each in source.answers() if each[0] not in known), 5000):
+        pairs, given = zip(*some, strict=True)
+        at, is_found = rows.find(pairs)
+        verdicts = (coded(answers[order]) for answers in compress(given, is_found) for order in (0, -1))
+        said[at] = np.fromiter(chain.from_iterable(verdicts), np.int8).reshape(-1, 2, len(keys))
+        both[at] = [len(answers) == 2 for answers in compress(given, is_found)]
     return Judged(source.name, said, both, source, bool(trained))
 
 
@@ -115,10 +114,12 @@ def _ensembles(members: list[Judged]) -> list[Judged]:
 def _labels(arrays: StudyArrays, rows: _Rows, dimension: str) -> Array:
     """By row and dimension, with overall last."""
     labels = np.full((len(arrays.pairs), len(arrays.dimensions) + 1), NONE, dtype=np.int8)
-    for chunk in values_of(labelled(arrays.study), "pair", "label", "dimensions"):
-        for row, (_pair, label, others) in rows.with_rows(chunk):
-            given = [*map(others.get, arrays.dimensions), others.get(dimension) if dimension else label]
-            labels[row] = [VERDICTS.get(each, NONE) for each in given]
+    read = verdicts_reader([*arrays.dimensions, dimension])
+    for chunk in in_columns(labelled(arrays.study), 5000, "pair", dimensions=as_text("dimensions")):
+        at, is_found = rows.find(chunk.pair)
+        labels[at] = read(chunk.dimensions)[is_found]
+        if not dimension:
+            labels[at, -1] = arrays.pairs.label[at]
     return labels
 
 
@@ -216,6 +217,11 @@ def _people(arrays: StudyArrays, labels: Array) -> dict[str, stats.Estimate]:
     }
 
 
+def _score(verdicts: Array) -> Array:
+    """For report a. A tie and no verdict are half a win."""
+    return np.select([verdicts == A, verdicts == B, verdicts == NONE], [1, 0, np.nan], 0.5)
+
+
 def _leaderboard(arrays: StudyArrays, judge: Judged, labels: Array) -> dict[str, object] | None:
     pairs, names = arrays.pairs, list(arrays.systems)
     kept = judge.seen & (pairs.system_a > 0) & (pairs.system_b > 0) & (pairs.system_a != pairs.system_b)
@@ -224,8 +230,7 @@ def _leaderboard(arrays: StudyArrays, judge: Judged, labels: Array) -> dict[str,
     if not (kept & (labels == NONE)).any() or arrays.weights is not None:
         return None
     a, b, queries = pairs.system_a[kept], pairs.system_b[kept], pairs.query[kept]
-    score: Callable[[Array], Array] = np.vectorize(lambda verdict: _SCORE.get(verdict, np.nan), otypes=[float])
-    predicted, truth = score(judge.overall[kept]).mean(axis=1), score(labels[kept])
+    predicted, truth = _score(judge.overall[kept]).mean(axis=1), _score(labels[kept])
     played = np.bincount(np.concatenate([a, b]))
     found = []
     for system in (each for each in np.argsort(-played)[:MOST_SYSTEMS] if played[each]):

@@ -9,6 +9,7 @@ import pytest
 from django.db import transaction
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from pyarrow.parquet import read_table
 
 from config.operations.backups import back_up
 from exchange.exporting import Labels, count_labels, export
@@ -203,6 +204,13 @@ def test_a_very_large_number_in_metadata_comes_back_as_it_went_in(tmp_path):
     import_records(study, [pair_record(1, metadata={"flops": 3.8e25}, votes=[{"annotator": "r", "choice": "a"}])])
     assert records_of(study, "gold")[0]["metadata"]["flops"] == 3.8e25
     assert make_release(study, "v1", False).labels == back_up(tmp_path / "all.zip")["studies.Pair"] == 1
+
+
+@pytest.mark.parametrize(("value", "cell"), [(5, "5"), (True, "true"), ([1], "[1]"), ("a note", "a note")])
+def test_a_reports_metadata_of_any_kind_fits_a_parquet_file(value, cell):
+    study = make_study(0, votes_per_pair=1)
+    import_records(study, [pair_record(1, metadata_a=value, votes=[{"annotator": "r", "choice": "a"}])])
+    assert read_table(io.BytesIO(file_of(study, "gold", "parquet")))["metadata_a"].to_pylist() == [cell]
 
 
 def test_batches_of_one_name_are_told_apart_in_the_filter():
