@@ -208,9 +208,23 @@ def listed(row_ids: Sequence[int]) -> RawSQL:
 
 
 def delete_rows(table: str, row_ids: Sequence[int]) -> None:
-    """Without the ORM's collector, which would load each row. Nothing may refer to them any more."""
+    """Without the ORM's collector, which would load each row. Nothing may refer to them at the commit."""
     among = listed(row_ids)
     execute(f"DELETE FROM {table} WHERE id IN ({among.sql})", among.params)
+
+
+@contextmanager
+def references_unchecked() -> Iterator[None]:
+    """Inside `writing`. PostgreSQL's checks of foreign keys run row by row, and take several times as long as deleting.
+
+    Only an account that may set `session_replication_role`, such as a superuser, is spared them.
+    """
+    set_role = "SELECT set_config(%s, %s, true) WHERE has_parameter_privilege(%s, 'SET')"
+    name = "session_replication_role"
+    is_set = not on_sqlite() and fetch(set_role, [name, "replica", name])
+    yield
+    if is_set:
+        fetch(set_role, [name, "origin", name])
 
 
 def fetch(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:

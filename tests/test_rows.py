@@ -2,11 +2,12 @@
 
 import pytest
 from django.apps import apps
-from django.db import transaction
+from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 from config.demo.building import build_demo
 from pairmark import db, rows
+from tests.support.studies import make_study
 
 OURS = (
     "accounts",
@@ -84,3 +85,19 @@ def test_every_model_with_a_numbered_key_is_read_and_written_as_the_orm_would():
         row = model._base_manager.get(pk=sample_of(model).pk)
         for check in (check_reading, check_updating, check_inserting):
             check(model, row)
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("role", ["postgres", "pg_write_all_data"])
+def test_references_are_checked_again_after_a_block_that_is_spared_it(role):
+    study = make_study(1)
+    with study.writing():
+        if not db.on_sqlite():
+            db.execute(f"SET LOCAL ROLE {role}")
+        with db.references_unchecked():
+            pass
+        if not db.on_sqlite():
+            db.execute("RESET ROLE")
+    with pytest.raises(IntegrityError), study.writing():
+        db.delete_rows("studies_pair", [study.pairs.get().pk])
+        connection.check_constraints()

@@ -52,13 +52,15 @@ def _delete_all(study: Study, chosen: QuerySet) -> None:
     links = [each for each in model._meta.get_fields(include_hidden=True) if isinstance(each, ForeignObjectRel)]
     for chunk in in_chunks(chosen, 200 if model is Report else 2000):
         with study.writing():
+            # They go first, so that nothing can be attached to them after what is attached has gone.
+            with db.references_unchecked():
+                db.delete_rows(model._meta.db_table, chunk)
             for link in links:
                 attached = link.field.model._base_manager.filter(**{f"{link.field.name}__in": db.listed(chunk)})
                 if link.on_delete is SET_NULL:
                     attached.update(**{link.field.name: None})
                 else:
                     attached.delete()
-            db.delete_rows(model._meta.db_table, chunk)
 
 
 def _delete_rows(study: Study) -> None:
