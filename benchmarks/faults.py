@@ -44,8 +44,11 @@ def on_a_full_disk(database):
 def run(kills=50):
     with tempfile.TemporaryDirectory() as folder:
         with Site(f"{folder}/sqlite") as site:
-            yield f"SQLite, {kills} kills", faults.break_everything(site, int(kills))
+            yield f"SQLite, {kills} kills", faults.break_everything(site, int(kills), voters=16)
         with running_postgres(durable=True) as postgres, Site(f"{folder}/postgresql") as site:
-            yield f"PostgreSQL and Celery, {kills} kills", faults.break_everything(site, int(kills), postgres)
+            yield (
+                f"PostgreSQL and Celery, {kills} kills",
+                faults.break_everything(site, int(kills), postgres, voters=16),
+            )
     for database in ("SQLite", "PostgreSQL") if os.geteuid() == 0 else ():
         yield f"{database}, full disk", on_a_full_disk(database)

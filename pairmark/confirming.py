@@ -38,7 +38,7 @@ class Confirmation:
 
     def page(self, request: HttpRequest) -> HttpResponse:
         """Its button sends the same form again."""
-        own = ("confirmed", "csrfmiddlewaretoken")
+        own = ("confirmed", "back", "csrfmiddlewaretoken")
         fields = [(name, value) for name, values in request.POST.lists() if name not in own for value in values]
         moved = "confirmed" in request.POST
         return render(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -77,9 +77,8 @@ def action_for(roles: tuple[Role, ...], when_archived: bool = False) -> Callable
 
 
 def back(request: HttpRequest, member: Member, anchor: str = "") -> HttpResponse:
-    referrer = request.headers.get("Referer", "")
     # After a confirmation, the referrer is the button's own address, which has no page.
-    from_a_page = "confirmed" not in request.POST
-    if from_a_page and url_has_allowed_host_and_scheme(referrer, request.get_host()):
-        return redirect(referrer + anchor)
+    origin = request.POST.get("back", "") if "confirmed" in request.POST else request.headers.get("Referer", "")
+    if url_has_allowed_host_and_scheme(origin, request.get_host()):
+        return HttpResponseRedirect(origin + anchor)
     return redirect("study", member.study.slug)

@@ -44,9 +44,9 @@ def browser():
     """Per module: while Playwright runs, Django refuses database calls from this thread."""
     from playwright.sync_api import sync_playwright
 
-    path = need(
-        "Chromium", shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    )
+    # The shell has no windows to draw, which saves a third of the time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    path = need("Chromium", next(filter(None, map(shutil.which, names)), None))
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=BROWSER_FLAGS)
 

@@ -6,6 +6,7 @@ import signal
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import pytest
 
@@ -36,8 +37,9 @@ def test_annotators_who_always_prefer_one_report_yield_it_in_all_594_labels(site
 
     labels = site.export("real", "gold")
     assert len(labels) == 594
+    html = cache(lambda text: render_report(text).html)
     for label in labels:
-        preferred = "a" if render_report(label["report_a"]).html > render_report(label["report_b"]).html else "b"
+        preferred = "a" if html(label["report_a"]) > html(label["report_b"]) else "b"
         assert (label["label"], label["counts"][preferred]) == (preferred, 3)
     agreement = json.loads(site.run("stats", "real", "--json"))["agreement"]["overall"]
     assert (agreement["fleiss_kappa"]["value"], agreement["krippendorff_alpha"]["value"]) == (1, 1)

@@ -15,6 +15,7 @@ from annotation.forms import StrandedForm
 from annotation.stranded import bulk_ruling, bulk_undo, recent_decisions, stranded
 from pairmark import ids
 from pairmark.confirming import Confirmation
+from pairmark.errors import UserError
 from studies.access import OWNERS, action_for, page_for
 from studies.models import Member, Tally
 
@@ -49,8 +50,7 @@ def _decide_stranded(request: HttpRequest, member: Member, action: str, words: W
     effect = bulk.effect()
     if not (decided := effect.labels_gained + effect.pairs_discarded):
         gone = _("These pairs are no longer stranded.")
-        messages.error(request, _("None of these pairs has a majority to accept.") if chosen else gone)
-        return redirect(url)
+        raise UserError(_("None of these pairs has a majority to accept.") if chosen else gone)
     facts = effect.facts()
     if left := len(chosen) - decided:
         facts.append((_("Pairs left as they are"), left))
@@ -83,11 +83,10 @@ def discard(request: HttpRequest, member: Member) -> HttpResponse:
 @action_for(OWNERS)
 def undo(request: HttpRequest, member: Member, public_id: str) -> HttpResponse:
     url, bulk = reverse("stranded", args=[member.study.slug]), bulk_undo(member, public_id)
+    if not bulk.chunks:
+        raise UserError(_("This decision has been undone already."))
     about = _("The pairs go back to where they were, except any that have been ruled on again since.")
     question = Confirmation(_("Undo this decision?"), about, bulk.effect().facts(), _("Undo"), url)
-    if not bulk.chunks:
-        messages.error(request, _("This decision has been undone already."))
-        return redirect(url)
     if not question.confirmed_by(request):
         return question.page(request)
     messages.success(request, _("Pairs that are back where they were: %(n)d.") % {"n": bulk.carry_out()})

@@ -86,7 +86,7 @@ def _spends(model: catalog.Model) -> list[StudySpend]:
     accounts, found = {each.scope: each for each in Account.objects.filter(model=model.name)}, []
     for study in Study.objects.exclude(status=Study.Status.DELETED).order_by("name"):
         account = accounts.get(study.scope) or Account()
-        in_money = model.priced if account.cap is None else account.cap_in_money
+        in_money = account.is_capped_in_money(model.priced)
         found.append(StudySpend(study, spending.spent_on(model, [account]), account.cap, in_money))
     return sorted(found, key=lambda each: -each.spent)
 

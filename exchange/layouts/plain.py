@@ -13,6 +13,8 @@ from studies.dimensions import LOGIC, dimension_named
 from studies.sides import opposite
 
 RATER = re.compile(r"(?:annotator|rater|worker|judge)_?\d+")
+_ALSO_KEPT = ("query_id", "figures_a", "figures_b")
+"""We read these only in another shape, or to another end, so a plain value in them would be lost."""
 
 
 def with_query(fields: Fields) -> Fields:
@@ -163,7 +165,7 @@ def with_extras(fields: Fields) -> object:
     extras = {
         name: value
         for name, value in fields.items()
-        if (name not in KNOWN or name == "query_id") and isinstance(value, str | int | float) and len(str(value)) <= 200
+        if (name not in KNOWN or name in _ALSO_KEPT) and isinstance(value, str | int | float) and len(str(value)) <= 200
     }
     metadata = fields.get("metadata") or {}
     return extras | metadata if isinstance(metadata, dict) else metadata

@@ -64,16 +64,13 @@ def _limits(model: Model, scope: str, run: Run | None) -> Iterator[_Limit]:
     if model.cap is not None:
         refusal = _("The cap on model “%(name)s” does not cover another call. An admin can raise it.")
         yield cap(model.cap, model.priced, list(accounts), Q(), refusal)
-    own = list(accounts.filter(scope=scope))
-    # An admin's cap for one study keeps the unit that it was set in.
-    set_by_an_admin = ((account.cap, account.cap_in_money) for account in own if account.cap is not None)
-    most, is_money = next(set_by_an_admin, (model.study_cap, model.priced))
-    if most is not None:
+    own = accounts.filter(scope=scope).first() or Account()
+    if (most := model.study_cap if own.cap is None else own.cap) is not None:
         refusal = _(
             "This study's cap on model “%(name)s” does not cover another call: %(spent)s of %(cap)s is spent. "
             "An admin can raise it."
         )
-        yield cap(most, is_money, own, Q(scope=scope), refusal)
+        yield cap(most, own.is_capped_in_money(model.priced), [own], Q(scope=scope), refusal)
     if run and run.budget is not None:
         if in_money(run) and not model.priced:
             raise StopRun(_("The budget is in money, and model “%(name)s” has no prices.") % {"name": model.name})

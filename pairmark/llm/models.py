@@ -64,3 +64,7 @@ class Account(Tokens):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["model", "scope"], name="account_once")]
+
+    def is_capped_in_money(self, priced: bool) -> bool:
+        """An admin's cap keeps the unit that it was set in. The model's own follows whether it has prices."""
+        return priced if self.cap is None else self.cap_in_money

@@ -1,5 +1,7 @@
 """An owner's action shows its numbers first, and can be undone."""
 
+import re
+
 import pytest
 
 from annotation.adjudicating import submit_ruling
@@ -181,3 +183,11 @@ def test_a_pause_that_keeps_votes_keeps_the_one_in_hand():
     pause_annotator(ann.member, None, keep_votes=True)
     ann.vote("a", shown)
     assert study.votes.get().excluded_because == ""
+
+
+def test_a_confirmation_that_comes_too_late_leads_back_to_its_page(stuck):
+    owner, _second = stuck
+    form = dict(re.findall(r'name="(back|confirmed)" value="(.*?)"', owner.post("stranded/discard/").text))
+    owner.post("stranded/discard/", **form)
+    again = owner.post("stranded/discard/", **form)
+    assert "no longer stranded" in again.text and again.redirect_chain[-1][0].endswith("/stranded/")

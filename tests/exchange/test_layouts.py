@@ -313,3 +313,8 @@ def test_a_sheet_for_each_system_names_it():
         sheet.append(["Q", f"By {system}."])
     book.save(file)
     assert [{pair["system_a"], pair["system_b"]} for pair in read(file.getvalue(), "book.xlsx")] == [{"one", "two"}]
+
+
+def test_a_count_of_figures_is_kept_as_metadata():
+    import_text(study := make_study(0), "query,report_a,report_b,figures_a\nWhy?,This.,That.,3\n", "pairs.csv")
+    assert str(study.pairs.get().metadata["figures_a"]) == "3"

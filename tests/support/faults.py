@@ -1,4 +1,4 @@
-"""Sixteen annotators vote, and rubrics are written, while things break. Everything is on loopback."""
+"""Annotators vote, and rubrics are written, while things break. Everything is on loopback."""
 
 import http.client
 import json
@@ -22,7 +22,7 @@ from tests.support.studies import pair_record, side_of
 class Crowd(ExitStack):
     """Each sends a vote again until it is acknowledged, as the page does."""
 
-    def __init__(self, site, slug, count=16):
+    def __init__(self, site, slug, count=4):
         super().__init__()
         self.site, self.slug, self.callers = site, slug, site.callers(slug, count)
         self.acknowledged, self.outages, self.ending = [], Counter(), threading.Event()
@@ -106,7 +106,7 @@ def _gone(process):
     return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
 
 
-def break_everything(site, web_kills, postgres=None):
+def break_everything(site, web_kills, postgres=None, voters=4):
     """With `postgres`, also a Celery worker, Redis and the database. Returns counts."""
     rubrics = 40 + 10 * web_kills
     with StandIn(0.3) as model, ExitStack() as stack:
@@ -114,16 +114,16 @@ def break_everything(site, web_kills, postgres=None):
         if postgres:
             broker = stack.enter_context(Redis())
             site.env |= {"DATABASE_URL": postgres.new_database(), "REDIS_URL": broker.url}
-        begin(site, 3000 + 100 * web_kills, rubrics)
+        begin(site, voters * (200 + 7 * web_kills), rubrics)
         server, worker = site.serve(), postgres and site.start("worker")
-        with Crowd(site, "votes") as crowd:
+        with Crowd(site, "votes", voters) as crowd:
             wait_until(lambda: model.requests, 60)
             if postgres:
                 stop(worker, signal.SIGKILL)
                 crowd.goes_on()
                 site.start("worker")
                 broker.kill()
-                crowd.goes_on(100)
+                crowd.goes_on(6 * voters)
                 broker.start()
                 postgres.kill()
                 wait_until(lambda: crowd.outages[503])
