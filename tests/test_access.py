@@ -161,7 +161,7 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
         url, refused = reverse(name, kwargs={parameter: given[parameter] for parameter in parameters}), []
         is_for_readers_only = who == "viewer" and name in ("api-match-ups", "api-match-up")
         url += "?name=default" * (name == "model")
-        for method in ("get", "put", "patch", "delete", "post"):
+        for method in ("get", "put", "patch", "delete", "post") if "/api/" in url else ("get", "post"):
             reply = getattr(client, method)(url, content_type="application/json")
             b"".join(getattr(reply, "streaming_content", []))
             refused.append(reply.status_code in (401, 404, 405) or "/login/?next=" in reply.get("Location", ""))

@@ -18,7 +18,7 @@ def owners_token(site):
 def test_the_example_in_the_docs_runs_from_creating_a_study_to_its_labels(site):
     example = re.search(r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs" / "api.md").read_text(), re.S)[1]
     env = site.env | {"PAIRMARK_TOKEN": owners_token(site), "PAIRMARK_URL": site.url, "NO_PROXY": "127.0.0.1"}
-    site.serve()
+    site.serve("--workers", 1)
     done = subprocess.run([sys.executable, "-c", example], env=env, capture_output=True, text=True, timeout=60)
     assert done.stdout.strip() == "p1 a", done.stderr
 
@@ -29,7 +29,7 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schema(site
     site.import_records(
         "first", [pair_record(n, votes=[{"annotator": "r", "choice": "a"}] * (n % 2)) for n in range(9)]
     )
-    site.serve()
+    site.serve("--workers", 1)
     (caller,) = site.callers("first", 1, "owner")
     ids = {"assignments": caller.post("studies/first/next/")["assignment"]["id"]}
     for kind in ("pairs", "members"):

@@ -21,6 +21,7 @@ def split(study, voters=None):
         person.vote(report, shown, reason=f"Report {number_of(shown, 'a')} is Alpha.", evidence=evidence)
 
 
+@pytest.mark.lengthy
 def test_an_adjudicator_sees_every_vote_on_the_right_report_and_no_system_or_name():
     study = make_study()
     split(study)

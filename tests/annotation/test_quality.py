@@ -28,6 +28,7 @@ def calibrate(person, misses):
 
 
 @pytest.mark.parametrize(("misses", "standing"), [(2, "active"), (3, "review"), (4, "failed")])
+@pytest.mark.lengthy
 def test_an_annotator_starts_only_at_the_pass_mark(misses, standing):
     person = Person(make_study(gold=15, calibration_pairs=10), "ann")
     assert calibrate(person, misses) == 10
@@ -38,6 +39,7 @@ def test_an_annotator_starts_only_at_the_pass_mark(misses, standing):
     ("gold", "size", "misses", "standing"),
     [(3, 2, 2, "active"), (6, 4, 3, "active"), (6, 4, 4, "failed"), (13, 9, 4, "active"), (13, 9, 9, "failed")],
 )
+@pytest.mark.lengthy
 def test_scarce_gold_is_shared_with_seeds_and_a_short_set_stops_only_a_hopeless_score(gold, size, misses, standing):
     person = Person(make_study(gold=gold, calibration_pairs=20), "ann")
     assert (calibrate(person, misses), person.member.standing) == (size, standing)
@@ -79,6 +81,7 @@ def test_the_debrief_comes_afterwards_in_the_annotators_own_numbering_and_can_be
 
 
 @pytest.mark.parametrize(("misses", "standing"), [(0, "active"), (1, "review"), (4, "failed")])
+@pytest.mark.lengthy
 def test_a_retake_repeats_no_pair_and_is_held_to_the_pass_mark_however_short(misses, standing):
     study = make_study(gold=15, calibration_pairs=10)
     person, owner = Person(study, "ann"), Person(study, "own", "owner")
@@ -191,6 +194,7 @@ def test_retraining_leaves_the_doubtful_votes_out_until_the_owner_counts_them_ag
     assert study.tallies.filter(label="b").count() == wrong
 
 
+@pytest.mark.lengthy
 def test_correcting_gold_rescores_everyone_and_a_seed_that_most_miss_is_flagged():
     study = make_study(gold=15, calibration_pairs=10)
     team, owner = people(study, 3), Person(study, "own", "owner")

@@ -73,6 +73,7 @@ def test_numbers_that_have_moved_are_shown_again(stuck):
     assert ("discarded", "") not in labels(owner.study)
 
 
+@pytest.mark.lengthy
 def test_an_owners_vote_hides_no_other_stuck_pair_and_all_of_many_are_within_reach():
     study = make_study(120)
     for person in people(study, 2):

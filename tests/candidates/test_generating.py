@@ -45,6 +45,7 @@ def test_a_text_file_holds_one_query_a_line_unless_it_is_a_table(db, text):
     }
 
 
+@pytest.mark.lengthy
 def test_systems_get_the_same_prompt_and_passages_and_each_report_keeps_its_making(owner, model):
     import_records(owner.study, [{"query": "潮汐是什么？", "language": "zh", "context": ["The moon pulls."]}])
     owner.send("put", "prompts/report", text="Be thorough.")
@@ -73,6 +74,7 @@ def test_systems_get_the_same_prompt_and_passages_and_each_report_keeps_its_maki
         ([{"content": "<think>And on and on"}], "empty"),
     ],
 )
+@pytest.mark.lengthy
 def test_a_cut_off_refused_or_empty_reply_is_a_visible_failure_and_no_candidate(owner, model, script, words):
     model.script = list(script)
     (failure,) = owner.start("systems", model="x")["failures"]
@@ -110,6 +112,7 @@ def test_generated_reports_pair_with_imported_ones_whichever_comes_first(owner):
     assert paired(owner) == dict.fromkeys(map(frozenset, [("early", "x"), ("late", "x"), ("early", "late")]), 1)
 
 
+@pytest.mark.lengthy
 def test_screened_queries_are_dropped_tagged_or_rewritten_and_an_owner_can_overrule(owner, models, model):
     def screen(body):
         query = part_of(body, "query")
@@ -141,6 +144,7 @@ def test_screened_queries_are_dropped_tagged_or_rewritten_and_an_owner_can_overr
     }
 
 
+@pytest.mark.lengthy
 def test_the_best_two_sound_reports_are_paired_and_overruling_replaces_only_an_untouched_pair(owner, models, model):
     def screen(body):
         author = part_of(body, "report").split("text by ")[1][0]
@@ -179,6 +183,7 @@ def test_rejecting_a_report_and_undoing_that_keeps_the_owners_edit_of_its_rubric
     assert pair.rubrics.get(current=True).origin == "edited" and len(Person(owner.study, "ann").work()) == 3
 
 
+@pytest.mark.lengthy
 def test_a_failed_report_does_not_hold_up_the_best_two(owner, models):
     models(mute=lambda body: "")
     added = [
@@ -226,6 +231,7 @@ def test_a_batch_can_be_undone_once_screened_but_not_once_reports_are_paid_for(o
     assert [reply.status_code for reply in replies] == [409, 204] and owner.study.queries.count() == 3
 
 
+@pytest.mark.lengthy
 def test_a_later_batch_is_written_only_by_the_systems_that_are_started_for_it(owner, model):
     owner.start("systems", model="x"), owner.start("systems", model="y")
     import_text(owner.study, "Why?", "later.txt")
@@ -233,6 +239,7 @@ def test_a_later_batch_is_written_only_by_the_systems_that_are_started_for_it(ow
     assert Counter(each["model"] for each in model.requests) == {"x": 4, "y": 3}
 
 
+@pytest.mark.lengthy
 def test_dropping_a_query_withdraws_its_pair_until_it_is_kept_again(owner):
     owner.start("systems", model="x"), owner.start("systems", model="y")
     for use, pairs in (("drop", 2), ("original", 3)):

@@ -146,6 +146,7 @@ def test_going_over_to_every_vote_is_costed_with_the_pairs_that_have_none():
 
 
 @pytest.mark.parametrize("sought", [" P7 ", "57", "japan ELDERLY", "Parkinson’s"])
+@pytest.mark.lengthy
 def test_a_pair_is_found_as_people_type(sought):
     study = comparison(2)
     query = "Parkinson's among the elderly in Japan?"

@@ -13,7 +13,7 @@ def test_the_command_waits_for_the_answer_and_gates_on_it(site):
     (source := site.folder / "both.jsonl").write_text("\n".join(map(json.dumps, reports("v1", 30) + reports("v2", 30))))
     assert "v1 against v2: about" in site.attempt("import", "trial", source).stderr
     assert "this study has no “v3”" in site.attempt("compare", "trial", "v3", "v1").stderr
-    site.serve()
+    site.serve("--workers", 1)
     gate = [COMMAND, "compare", "trial", "v2", "v1", "--json", "--wait", "--require-win"]
     waiting = site.enter_context(subprocess.Popen(gate, env=site.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE))
     site.callback(waiting.kill)

@@ -55,6 +55,7 @@ def test_the_page_says_who_won_and_every_number_leads_to_that_many_pairs():
 
 
 @pytest.mark.parametrize(("words", "verdict"), [("", "No. v2 also scored"), ("More. " * 9, "the votes cannot tell")])
+@pytest.mark.lengthy
 def test_it_says_whether_length_explains_the_win(words, verdict):
     study = comparison(0)
     import_records(study, reports("v1", 20) + reports("v2", 20, words=words))
@@ -116,6 +117,7 @@ def test_next_weeks_system_extends_the_trend_against_the_same_baseline():
     assert [[cell.text for cell in row] for row in trend.rows] == [["v2", "v2 won", "100%"], ["v0", "v1 won", "0%"]]
 
 
+@pytest.mark.lengthy
 def test_each_match_up_weighs_the_same_in_pooled_figures_however_early_it_stopped():
     study = comparison(40, ("v1", "v2", "v3"), votes_per_pair=2, full_count_share=1)
     seen = set()
@@ -132,6 +134,7 @@ def test_each_match_up_weighs_the_same_in_pooled_figures_however_early_it_stoppe
     assert stats["agreement"]["overall"]["observed"]["value"] == pytest.approx(2 / 3, abs=0.03)
 
 
+@pytest.mark.lengthy
 def test_a_papers_files_say_what_was_done_and_keep_names_as_text():
     owner = voted(comparison(), 17)
     owner.send("put", "system-name", system="v2", name="a_b & \\input{x} <i>")

@@ -62,6 +62,7 @@ def test_an_even_match_is_given_up_with_the_range_that_remains():
     assert found["win_rate"]["low"] < 0.3 < 0.7 < found["win_rate"]["high"]
 
 
+@pytest.mark.lengthy
 def test_votes_go_to_the_match_ups_that_are_still_open():
     study = comparison(30, ("v1", "v2", "v3"))
 
@@ -150,6 +151,7 @@ def test_a_ruling_outranks_the_votes_and_a_discarded_pair_is_replaced():
     assert study.tallies.filter(state="open").count() == 21
 
 
+@pytest.mark.lengthy
 def test_more_precision_narrows_the_range_and_asking_twice_asks_once():
     study = comparison(20)
     owner, voters = Person(study, "owner", "owner"), people(study, 3)
@@ -166,6 +168,7 @@ def test_more_precision_narrows_the_range_and_asking_twice_asks_once():
     assert after["win_rate"]["low"] > before["win_rate"]["low"] + 0.15
 
 
+@pytest.mark.lengthy
 def test_new_queries_do_not_give_an_ended_match_up_a_second_chance_unless_asked():
     study = comparison(6, votes_per_pair=1)
     owner, voter = Person(study, "owner", "owner"), Person(study, "voter")
@@ -188,6 +191,7 @@ def test_stopping_and_resuming():
     assert len(vote_on([voter], always("v2"))) == 9
 
 
+@pytest.mark.lengthy
 def test_a_study_can_start_or_cease_to_stop_when_answered_and_a_rebuild_changes_nothing():
     study = comparison(12, stopping="full")
     owner, voters = Person(study, "owner", "owner"), people(study, 3)
@@ -255,6 +259,7 @@ def by_number(limit):
     return lambda assignment, cast: "v2" if number_of(assignment) < limit else "v1"
 
 
+@pytest.mark.lengthy
 def test_one_language_cannot_answer_for_all():
     study = comparison(0)
     for system in ("v1", "v2"):
@@ -271,6 +276,7 @@ def test_one_language_cannot_answer_for_all():
 
 
 @pytest.mark.parametrize("margin", [0.1, 0.2])
+@pytest.mark.lengthy
 def test_a_batch_that_goes_first_cannot_answer_for_all(margin):
     study = comparison(20, margin=margin)
     import_records(study, reports("v1", 80, 20) + reports("v2", 80, 20))
@@ -292,6 +298,7 @@ def test_a_second_file_of_votes_is_no_second_chance():
 
 
 @pytest.mark.parametrize(("lost", "state"), [(7, "answered"), (9, "collecting")])
+@pytest.mark.lengthy
 def test_a_pair_that_everyone_skips_holds_it_up_only_if_it_could_matter(lost, state):
     study = comparison(30, votes_per_pair=1)
     voter = Person(study, "owner", "owner")
@@ -302,12 +309,14 @@ def test_a_pair_that_everyone_skips_holds_it_up_only_if_it_could_matter(lost, st
     assert ("nobody in the team can take: 1." in voter.get(f"match-ups/{found['id']}/").text) == (lost == 9)
 
 
+@pytest.mark.lengthy
 def test_someone_who_works_alone_is_asked_for_no_second_vote():
     owner = Person(comparison(30), "owner", "owner")
     vote_on([owner], lambda assignment, cast: "v1" if cast % 3 == 1 else "v2")
     assert (answer(owner)["state"], answer(owner)["won"]) == ("no_clear_difference", 20)
 
 
+@pytest.mark.lengthy
 def test_new_queries_do_not_reopen_one_that_was_given_up_and_stopping_it_changes_nothing():
     study = comparison()
     owner, voter = Person(study, "owner", "owner"), Person(study, "voter")

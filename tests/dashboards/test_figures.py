@@ -37,6 +37,7 @@ def test_pandalm_comes_out_to_six_digits(shared):
     assert [study.tallies.filter(label=label).count() for label in ("a", "b", "tie")] == [422, 472, 105]
 
 
+@pytest.mark.lengthy
 def test_mt_bench_ratings_come_out_within_a_point(shared):
     study = make_study(0)
     assert import_records(study, mt_bench_records(shared)).votes == 3355
@@ -147,6 +148,7 @@ def test_a_large_study_is_served_from_a_snapshot_that_shows_its_age(monkeypatch)
     assert "on their way" in owner.get().text and owner.get("report/").context["figures"]["pairs"]["decided"] == 4
 
 
+@pytest.mark.lengthy
 def test_dashboards_take_no_more_queries_for_more_pairs_and_never_read_report_text():
     def queries(slug, count):
         study = make_study(0, slug=slug)

@@ -114,6 +114,7 @@ def test_what_matches_nothing_is_named_and_working_files_are_not_imported():
     [("51.html", PAGE), ("51.docx", word()), ("51.pdf", pdf()), ("51.pdf", pdf(ruled=False))],
     ids=range(4),
 )
+@pytest.mark.lengthy
 def test_a_document_keeps_its_headings_tables_and_footnotes_and_its_original(name, content):
     study, summary = from_zip({"queries.jsonl": QUERIES, f"x/{name}": content})
     report = Report.objects.get()
@@ -142,6 +143,7 @@ def test_a_document_keeps_its_headings_tables_and_footnotes_and_its_original(nam
     ],
     ids=range(11),
 )
+@pytest.mark.lengthy
 def test_what_cannot_be_taken_is_refused_by_name_and_leaves_no_file(files, words):
     study = make_study(0)
     with pytest.raises(UserError, match=words):

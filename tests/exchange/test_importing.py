@@ -54,6 +54,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
         (json.dumps(pair_record(0, report_a="other text")), "already belongs"),
     ],
 )
+@pytest.mark.lengthy
 def test_a_bad_record_is_named_and_leaves_no_half_batch(line, cause):
     study = make_study(0)
     good = [json.dumps(pair_record(n, votes=[{"annotator": "r", "choice": "a"}])) for n in range(400)]

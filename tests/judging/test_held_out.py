@@ -1,3 +1,4 @@
+import pytest
 from click.testing import CliRunner
 
 from config.cli import cli
@@ -7,6 +8,7 @@ def card(owner, name):
     return next(each for each in owner.send("get", "stats")["judges"] if each["name"] == name)
 
 
+@pytest.mark.lengthy
 def test_a_trained_judge_is_scored_only_on_pairs_that_it_was_not_trained_on(owner):
     owner.study.queries.update(split="train")
     owner.study.queries.filter(topic="Art").update(split="test")

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.standin import fields_asked, judging, material_in, reports_in
 from tests.support.studies import Person
 
@@ -14,6 +16,7 @@ def rates(owner, measure):
     }
 
 
+@pytest.mark.lengthy
 def test_the_judge_that_likes_length_falls_for_the_length_probe_and_no_label_moves(owner, models):
     models(mute=lambda body: "No." if "Again." in material_in(body) else judging(lambda *reports: "1")(body))
     before = owner.exported("pairs"), owner.send("get", "stats")["leaderboard"]
@@ -30,6 +33,7 @@ def test_the_judge_that_likes_length_falls_for_the_length_probe_and_no_label_mov
     assert "Evidence illusion" in owner.get("statistics/robustness/").text
 
 
+@pytest.mark.lengthy
 def test_a_tie_lets_a_defect_past_and_a_penalty_on_one_dimension_is_isolated(owner, models):
     def narrow(body):
         sound = "2" if "Damaged" in reports_in(body)[0] else "1"
@@ -45,6 +49,7 @@ def test_a_tie_lets_a_defect_past_and_a_penalty_on_one_dimension_is_isolated(own
     assert rates(owner, "isolation_ratio")["narrow", "warrants"] is None
 
 
+@pytest.mark.lengthy
 def test_the_isolation_ratio_is_whole_where_a_defect_wins_on_its_own_dimension_alone(owner, models):
     def gullible(body):
         damaged, sound = "12" if "Damaged" in reports_in(body)[0] else "21"

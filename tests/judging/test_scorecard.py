@@ -21,6 +21,7 @@ def values(card, *names):
     return [card[name]["value"] for name in names]
 
 
+@pytest.mark.lengthy
 def test_judges_of_known_behaviour_get_their_known_scores(owner):
     for name in ("oracle", "first", "longer", "shy"):
         assert owner.start("judges", model=name)["done"] == (9 if name == "shy" else 12)
@@ -39,6 +40,7 @@ def test_judges_of_known_behaviour_get_their_known_scores(owner):
     assert better == {("oracle", "first"), ("shy", "first"), ("oracle", "longer")}
 
 
+@pytest.mark.lengthy
 def test_a_vote_ensemble_needs_a_majority_and_a_consensus_abstains_without_everyone(owner):
     for name in ("oracle", "twin", "longer", "first"):
         owner.start("judges", model=name)
@@ -48,6 +50,7 @@ def test_a_vote_ensemble_needs_a_majority_and_a_consensus_abstains_without_every
     assert cards(owner, "ensembles")["vote"]["agreement"]["value"] == pytest.approx(1 / 3)
 
 
+@pytest.mark.lengthy
 def test_verdicts_change_no_label_reach_no_annotator_and_are_asked_blind(owner, model):
     import_records(owner.study, [pair_record(50)])
     before = [owner.exported(name) for name in ("pairs", "votes")]
@@ -57,6 +60,7 @@ def test_verdicts_change_no_label_reach_no_annotator_and_are_asked_blind(owner, 
     assert len(model.requests) == 26 and "planted-system" not in json.dumps(model.requests)
 
 
+@pytest.mark.lengthy
 def test_a_run_shows_its_estimate_keeps_its_budget_and_resumes_without_repeating(owner, model):
     run = owner.send("post", "judges", model="oracle")
     assert (run["state"], run["missing"], model.requests) == ("new", 12, []) and run["estimate"]["tokens_in"] > 5000
@@ -73,6 +77,7 @@ def test_a_run_shows_its_estimate_keeps_its_budget_and_resumes_without_repeating
     assert cards(owner) == {}
 
 
+@pytest.mark.lengthy
 def test_a_server_error_is_a_failure_to_retry_and_not_a_wrong_verdict(owner, model):
     model.script = [{"status": 500}] * 4
     run = owner.start("judges", model="oracle")
@@ -81,6 +86,7 @@ def test_a_server_error_is_a_failure_to_retry_and_not_a_wrong_verdict(owner, mod
     assert owner.start("judges", model="oracle")["failed"] == 0 and cards(owner)["oracle"]["agreement"]["n"] == 12
 
 
+@pytest.mark.lengthy
 def test_each_rubric_reaches_the_judge_and_a_context_rubric_follows_the_order(owner, model):
     owner.start("judges", model="oracle", settings={"rubric": "none"})
     assert "Which report does what" not in json.dumps(model.requests)
@@ -115,6 +121,7 @@ def test_the_pairs_where_they_differ_come_with_reasons_numbered_for_the_pair(own
     assert owner.get(f"judges/{run['id']}/?topic=Law").text.count("With Report 2 first") == 8
 
 
+@pytest.mark.lengthy
 def test_differences_are_read_only_as_far_as_they_are_shown(owner, monkeypatch):
     for name, value in {
         "differences.READ_AT_ONCE": 3,
@@ -131,6 +138,7 @@ def test_differences_are_read_only_as_far_as_they_are_shown(owner, monkeypatch):
     assert [each["pair_id"] for each in listed({"after": after}).json()["results"]] == ["p9", "p10", "p11"]
 
 
+@pytest.mark.lengthy
 def test_exported_verdicts_import_elsewhere_with_both_orders(owner):
     for name in ("first", "oracle", "shy"):
         owner.start("judges", model=name)
@@ -152,6 +160,7 @@ def test_76_of_102_is_shown_with_its_interval_and_is_not_called_better_than_75(d
     assert "no clear difference" in page and ">better<" not in page
 
 
+@pytest.mark.lengthy
 def test_gpt_4_on_mt_bench_matches_a_computation_from_the_raw_files(db, shared):
     def read(name):
         for row in map(json.loads, (shared / "votes" / f"mtbench-{name}.jsonl").read_text().splitlines()):

@@ -18,6 +18,7 @@ def test_a_score_is_the_weighted_mean_with_errors_counting_against():
     assert rubric_score([10, 10, 1], items) == pytest.approx(8 / 6)
 
 
+@pytest.mark.lengthy
 def test_sources_are_compared_by_accuracy_and_paired_d(owner, models):
     def rate(report, field):
         return 5 if field == "overall" else 3 + 4 * ("GOOD" in report) + ("More" in report)
@@ -61,6 +62,7 @@ def test_a_rubric_whose_weights_do_not_sum_above_zero_gives_no_score_and_says_wh
 @pytest.mark.parametrize(
     ("shown", "circular"), [("weighted", {"study", "default"}), ("general", {"general"}), ("none", set())]
 )
+@pytest.mark.lengthy
 def test_labels_cast_under_the_rubric_being_scored_are_reported_apart(db, models, shown, circular):
     items = [item | {"title": "Another"} for item in weighted_reply()["items"]]
     models(other=lambda body: {"items": items})

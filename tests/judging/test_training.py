@@ -10,6 +10,7 @@ from tests.support.standin import fields_asked, material_in, rating, reports_in,
 from tests.support.studies import import_records, pair_record
 
 
+@pytest.mark.lengthy
 def test_distilling_keeps_unanimous_consistent_pairs_outside_the_test_split_and_counts_the_rest(owner, model):
     import_records(owner.study, [pair_record(50)])
     owner.study.queries.update(split="train")
@@ -98,6 +99,7 @@ def test_a_training_script_can_use_the_rewards_with_no_set_up_and_no_database(em
     assert not list(empty_site.folder.rglob("*.sqlite3"))
 
 
+@pytest.mark.lengthy
 def test_a_reward_asks_what_the_measured_scorer_is_asked(owner, models, model):
     models(marker=rating(lambda report, field: 5))
     owner.study.queries.update(split="train", context=["A passage."])

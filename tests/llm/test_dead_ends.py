@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from pairmark.jobs import running
@@ -12,6 +13,7 @@ from tests.support.standin import part_of, sensible_reply
 from tests.support.studies import Person, import_text, make_study, run_all_jobs
 
 
+@pytest.mark.lengthy
 def test_a_judge_that_gets_only_garbage_stops_says_why_and_spoils_nothing(serving, labelled):
     server, owner = serving(Provider), labelled(12)
     for name in ("one", "two"):
@@ -30,6 +32,7 @@ def test_a_judge_that_gets_only_garbage_stops_says_why_and_spoils_nothing(servin
     assert (run["done"], run["failed"], owner.send("get", "stats")["judges"][2]["no_verdict"]) == (12, 0, 0)
 
 
+@pytest.mark.lengthy
 def test_the_failures_that_paused_a_run_do_not_keep_it_from_the_rest(serving, labelled):
     server, owner, seen = serving(Provider), labelled(8), []
 

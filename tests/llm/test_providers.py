@@ -14,6 +14,7 @@ def in_the_ledger():
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.lengthy
 def test_rubrics_a_judge_and_reports_finish_through_its_errors_and_the_ledger_equals_its_log(
     provider, serving, labelled
 ):
@@ -37,6 +38,7 @@ def test_rubrics_a_judge_and_reports_finish_through_its_errors_and_the_ledger_eq
 
 
 @pytest.mark.parametrize("provider", PROVIDERS[:-1])
+@pytest.mark.lengthy
 def test_an_account_without_credit_pauses_the_run_and_fails_nothing(provider, serving, labelled):
     server, owner = serving(provider), labelled()
     server.script = [server.out_of_credit]
@@ -55,6 +57,7 @@ def test_a_moderated_prompt_fails_alone_and_is_no_verdict_of_the_judges(provider
 
 
 @pytest.mark.parametrize("provider", PROVIDERS[:-1])
+@pytest.mark.lengthy
 def test_scorers_read_a_report_from_the_cache_and_pay_less_for_it(provider, serving, labelled):
     server, owner = serving(provider, input_price=1e6, cached_input_price=1e5), labelled()
     for source in ("none", "general"):

@@ -27,6 +27,7 @@ def connect(admin, server, key=KEY):
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.lengthy
 def test_a_pasted_key_and_a_listed_model_are_enough(provider, serving, admin):
     server = serving(provider, configured=False)
     assert 'href="/server/models/"' in admin.get("/studies/study/rubrics/").text
@@ -79,6 +80,7 @@ def test_a_slip_is_named(given, words, serving, admin):
 
 
 @pytest.mark.parametrize(("before", "after"), [({}, {"input_price": 2}), ({"input_price": 2}, {})])
+@pytest.mark.lengthy
 def test_a_cap_never_changes_its_unit_unnoticed(before, after, serving, admin):
     admin.post(connect(admin, serving(Provider, configured=False)), {"model": "m", "cap": 500_000} | before)
     page = "/server/models/settings/?name=m"

@@ -30,6 +30,7 @@ def start(owner, run, **budget):
     return owner.send("get", f"runs/{run['id']}")
 
 
+@pytest.mark.lengthy
 def test_calls_that_time_out_count_against_the_budget(serving, labelled):
     server, owner = serving(Provider, timeout=0.2, max_output_tokens=500), labelled(6)
     server.latency = 5
@@ -64,6 +65,7 @@ def test_start_in_a_stale_tab_does_not_lift_the_budget(serving, labelled):
     assert Run.objects.get().budget is None and billed(server) <= 25_000
 
 
+@pytest.mark.lengthy
 def test_a_study_stops_at_its_cap_until_an_admin_raises_it(serving, labelled):
     server, owner, other = serving(Gemini, study_cap=25_000), labelled(4), labelled(1, "other")
     run = owner.start("judges")
@@ -114,7 +116,7 @@ def test_a_stopped_server_keeps_its_calls_and_a_killed_one_stays_within_the_budg
         site.run("study", "create", "s", "--preset", "quick", "--set", "rubric=weighted", "--set", "auto_rubrics=false")
         site.import_records("s", map(pair_record, range(40)))
         (owner,), server.script = site.callers("s", 1, "owner"), [{"delay": 3}] * 2
-        stopped = site.serve()
+        stopped = site.serve("--workers", 1)
         owner.post("studies/s/rubric-run/", {"action": "start", "budget": 24_000})
         wait_until(lambda: len(server.requests) == 2, 30)
         os.kill(stopped.pid, signal.SIGTERM)
@@ -122,10 +124,10 @@ def test_a_stopped_server_keeps_its_calls_and_a_killed_one_stays_within_the_budg
         assert sorted(calls()) == sorted(["whole", *each[:2]] for each in server.billed)
 
         server.script = [{"delay": 30}] * 2
-        killed = site.serve()
+        killed = site.serve("--workers", 1)
         wait_until(lambda: len(server.requests) == 4, 30)
         stop(killed, signal.SIGKILL)
-        site.serve()
+        site.serve("--workers", 1)
         owner.connection.close()
         wait_until(lambda: json.loads(owner.send("GET", "studies/s/rubric-run/"))["run"]["state"] == "paused", 40)
         states = [state for state, *_tokens in calls()]

@@ -38,7 +38,7 @@ def test_votes_that_cannot_be_written_are_refused_and_arrive_later(site):
 def test_voting_goes_on_while_the_model_is_down(site):
     site.env |= {"PAIRMARK_LLM_BASE_URL": f"http://127.0.0.1:{free_port()}/v1", "PAIRMARK_LLM_MODEL": "absent"}
     faults.begin(site, 200, rubrics=20)
-    site.serve()
+    site.serve("--workers", 1)
     with faults.Crowd(site, "votes") as crowd:
         crowd.goes_on(200)
     crowd.check()

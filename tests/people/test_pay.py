@@ -149,6 +149,7 @@ def test_what_is_owed_does_not_depend_on_the_readers_time_zone(owner):
     assert earned(owner)["ann"]["total"] == "8.00"
 
 
+@pytest.mark.lengthy
 def test_by_the_hour_across_the_owners_studies_and_no_others(owner):
     owner.send("put", "rates", unit="hour", votes=30, rulings=50)
     for slug, boss in (("second", "own"), ("third", "stranger")):

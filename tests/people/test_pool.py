@@ -102,6 +102,7 @@ def test_a_passed_calibration_carries_over_and_no_gold_pair_is_met_twice():
 
 
 @pytest.mark.parametrize("change", ["failed", "dimensions", "answers"])
+@pytest.mark.lengthy
 def test_nothing_carries_over_from_a_failure_or_to_another_task(change):
     owner, ann, met = calibrated("b" if change == "failed" else "a")
     if change == "dimensions":
@@ -137,6 +138,7 @@ def test_the_team_page_shows_accuracy_and_hours_and_acts_on_many():
     assert ann.get().status_code == 404 and owner.get().status_code == 200
 
 
+@pytest.mark.lengthy
 def test_a_viewer_reads_results_under_pseudonyms_and_follows_no_link_to_a_closed_page():
     owner = owner_of("study", pairs=3, preset="compare")
     ann, viewer = Person(owner.study, "ann"), Person(owner.study, "boss", "viewer")

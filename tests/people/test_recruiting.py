@@ -114,6 +114,7 @@ def test_a_new_consent_text_must_be_agreed_to_but_the_pair_in_hand_is_kept(owner
     assert ann.next() and [each.entry.consent for each in ann.member.consents.order_by("pk")] == ["One.", "Two."]
 
 
+@pytest.mark.lengthy
 def test_withdrawing_takes_the_votes_out_of_labels_and_exports_and_only_totals_leave(owner):
     owner.post("recruit/entry/", **TERMS | {"checks": ""})
     team = [Recruit(owner.study, f"planted{n}") for n in range(3)]

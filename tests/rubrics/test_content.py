@@ -17,6 +17,7 @@ def reply(**fields):
     return {"content": {"depth": guide | fields}}
 
 
+@pytest.mark.lengthy
 def test_cues_and_wording_follow_the_reports_in_both_side_orders(owner_of, model):
     owner = owner_of(8, votes_per_pair=2)
     run_jobs()
@@ -87,6 +88,7 @@ def test_a_weighted_rubric_is_written_from_the_query_and_shared_with_later_pairs
     assert tiers == ["key", "key", "important", "important", "optional", "optional", "error"]
 
 
+@pytest.mark.lengthy
 def test_nobody_meets_a_query_in_two_arms_and_a_share_is_voted_in_all(owner_of, model):
     owner = owner_of(12, arms=["none", "context", "weighted"], all_arms_share=0.5, votes_per_pair=1)
     run_jobs()

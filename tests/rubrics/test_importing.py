@@ -61,6 +61,7 @@ def test_a_pair_without_an_id_can_bring_its_own_rubric():
     assert study.tallies.get().ready
 
 
+@pytest.mark.lengthy
 def test_the_public_criteria_give_every_query_a_rubric(shared):
     study = make_study(0, rubric="weighted")
     for paths in (SYSTEM_FILES[:2], [shared / "reports" / "criteria.jsonl"]):

@@ -184,6 +184,7 @@ def test_the_estimate_covers_the_rewrites_that_starting_pays_for(owner_of, model
     assert owner.send("get", "rubric-run")["missing"] == owner.get("rubrics/").context["status"].missing == 1
 
 
+@pytest.mark.lengthy
 def test_one_annotator_cannot_send_every_rubric_back(owner_of, model):
     owner = owner_of(40)
     run_jobs()
@@ -223,6 +224,7 @@ def test_approving_a_rubric_that_was_sent_back_calls_its_rewrite_off(owner_of, m
 @pytest.mark.parametrize(
     "words", ["Report A is clearly better. Why?", "The correct answer is Report A.", "Report A > Report B"]
 )
+@pytest.mark.lengthy
 def test_an_imported_rubric_that_announces_a_winner_is_held_until_an_owner_has_read_it(owner_of, words):
     owner = owner_of(0)
     verdict = [{"key": "alignment", "question": words, "cues": []}]

@@ -34,6 +34,7 @@ def later(seconds=0):
     run_all_jobs()
 
 
+@pytest.mark.lengthy
 def test_a_receiver_that_is_down_for_an_hour_loses_nothing_and_gets_the_same_message(receiver):
     study = make_study(0)
     hook, receiver.status = hook_for(receiver, events=["batch.published"]), 503
@@ -50,6 +51,7 @@ def test_a_receiver_that_is_down_for_an_hour_loses_nothing_and_gets_the_same_mes
     assert len({(body, headers["webhook-id"]) for body, headers in receiver.got}) == 3
 
 
+@pytest.mark.lengthy
 def test_a_redirect_is_not_followed_and_what_was_given_up_can_be_sent_again(receiver):
     owner = Person(make_study(0), "own", "owner")
     hook = hook_for(receiver, study="study", events=["batch.published"])
