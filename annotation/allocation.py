@@ -52,10 +52,20 @@ def claim_under_lock(member: Member, lane: str, none_open: bool = False) -> Assi
     if lane == Lane.WORK and (barred := why_barred(member)):
         return barred
     if not none_open and (assignment := open_assignment(member, lane)):
-        if _resume(assignment):
+        if _gives_way_to_calibration(assignment):
+            leases.release(assignment)
+            assignment.delete()
+        elif _resume(assignment):
             return assignment
-        rows.update(assignment, state=Assignment.State.WITHDRAWN, holds_slot=False)
+        else:
+            rows.update(assignment, state=Assignment.State.WITHDRAWN, holds_slot=False)
     return _claim_work(member) if lane == Lane.WORK else _claim_aside(member, Lane(lane))
+
+
+def _gives_way_to_calibration(assignment: Assignment) -> bool:
+    """A newcomer only looked at it, before the study had gold. They can get it again once they have passed."""
+    is_untouched = assignment.purpose == Purpose.LABEL and not assignment.draft
+    return bool(is_untouched and calibration.size_due(assignment.member) and not assignment.notes.exists())
 
 
 def _resume(assignment: Assignment) -> bool:

@@ -32,18 +32,22 @@ def _unmet(member: Member) -> list[queue.Prospect]:
     return list(islice(queue.unmet_gold(member, size=MOST_LOOKED_AT), MOST_LOOKED_AT))
 
 
-def begin_if_due(member: Member) -> None:
-    """Someone who began before there was any gold is not stopped for calibration later. Owners know the answers."""
+def size_due(member: Member) -> int:
+    """0 for someone who voted before there was any gold, and for owners, who know the answers."""
     if member.standing != Standing.NEW or member.done or member.is_owner or not member.study.has_gold:
-        return
+        return 0
     protocol = member.study.protocol
-    if not (protocol.calibration_pairs and (usual := set_size(protocol, len(gold_for(member))))):
+    return protocol.calibration_pairs and set_size(protocol, len(gold_for(member)))
+
+
+def begin_if_due(member: Member) -> None:
+    if not (usual := size_due(member)):
         return
     if has_passed_elsewhere(member, usual):
         change_standing(member, Kind.CARRY)
     else:
         # If they have met all of the gold elsewhere, the set runs out at once, and the owner decides.
-        change_standing(member, Kind.CALIBRATE, max(1, set_size(protocol, len(_unmet(member)))))
+        change_standing(member, Kind.CALIBRATE, max(1, set_size(member.study.protocol, len(_unmet(member)))))
 
 
 def retake_size(member: Member) -> int:

@@ -81,7 +81,7 @@ def change_standing(member: Member, kind: str, size: int = 0, by: Member | None 
 
 
 def pause_annotator(member: Member, actor: Member | None, keep_votes: bool = False) -> None:
-    """Unless they are kept, their votes since their last right known answer stop counting."""
+    """Unless they are kept, their votes after `Record.last_sound` stop counting."""
     with member.study.writing():
         member.refresh_under_lock()
         if member.standing != Standing.PAUSED:

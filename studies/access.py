@@ -78,7 +78,7 @@ def action_for(roles: tuple[Role, ...], when_archived: bool = False) -> Callable
 
 def back(request: HttpRequest, member: Member, anchor: str = "") -> HttpResponse:
     # After a confirmation, the referrer is the button's own address, which has no page.
-    origin = request.POST.get("back", "") if "confirmed" in request.POST else request.headers.get("Referer", "")
+    origin = request.POST.get("back") or request.headers.get("Referer", "")
     if url_has_allowed_host_and_scheme(origin, request.get_host()):
         return HttpResponseRedirect(origin + anchor)
     return redirect("study", member.study.slug)

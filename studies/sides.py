@@ -38,6 +38,7 @@ _AFTER_A_NAME = re.compile(
 _STORED = re.compile("⟦([ab])⟧")
 _NOT_A_NAME = re.compile("[个些份定般致直样次方开年月日项种条节章点]")
 _HAN = re.compile("[\u3400-\u9fff]")
+_LATIN_WORD = re.compile("[A-Za-z]{2,}")
 
 
 def opposite(verdict: str) -> str:
@@ -95,7 +96,7 @@ class Sides:
     def shown_text(self, text: str) -> str:
         if "⟦" not in text:
             return text
-        word = "报告" if _HAN.search(text) else "Report "
+        word = "报告" if len(_HAN.findall(text)) > len(_LATIN_WORD.findall(text)) else "Report "
         return _STORED.sub(lambda match: word + ("1" if match[1] == self.left else "2"), text)
 
     def retold(self, text: str, written_under: Sides, about: str = "") -> str:

@@ -41,7 +41,8 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     is_them = existing is not None and request.user == existing and link.kind != Link.Kind.RESET
     has_password = existing is not None and existing.has_usable_password()
     sets_password = may_set_password(link, existing) and not (is_them and has_password)
-    form = NewAccountForm(link, request.POST or None) if sets_password else None
+    invited = link.members.first()
+    form = NewAccountForm(link, request.POST or None, invited.full_name if invited else "") if sets_password else None
     try:
         if form and form.is_valid():
             user = form.user()
@@ -50,7 +51,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
             return _enter(request, existing, membership.accept_link(link, existing))
     except UserError:
         return render(request, "studies/join.html", status=404)
-    context = {"link": link, "form": form, "is_them": is_them, "invited": link.members.first()}
+    context = {"link": link, "form": form, "is_them": is_them, "invited": invited}
     return render(request, "studies/join.html", context | {"must_sign_in": not is_them and (has_password or not form)})
 
 

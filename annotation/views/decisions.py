@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -12,9 +13,10 @@ from annotation import calibration, standing
 from annotation.models import Assignment
 from annotation.views.team import load_person
 from pairmark.confirming import Alternative, Confirmation, Facts
+from pairmark.errors import UserError
 from studies.access import OWNERS, action_for
 from studies.membership import invitations_by
-from studies.models import Member
+from studies.models import Member, Standing
 
 
 def _url(name: str, person: Member) -> str:
@@ -27,6 +29,7 @@ def _ask_first(
     if not question.confirmed_by(request):
         return question.page(request)
     act(person)
+    messages.success(request, _("Done."))
     return redirect(_url("member", person))
 
 
@@ -34,13 +37,20 @@ def _question(person: Member, title: str, about: str, facts: Facts, button: str)
     return Confirmation(title % {"name": person}, about, facts, button, _url("member", person))
 
 
+def _not_yet_paused(member: Member, public_id: str) -> Member:
+    person = load_person(member, public_id)
+    if person.standing == Standing.PAUSED:
+        raise UserError(_("%(name)s is already paused.") % {"name": person})
+    return person
+
+
 @action_for(OWNERS)
 def pause(request: HttpRequest, member: Member, public_id: str) -> HttpResponse:
-    person, act = load_person(member, public_id), partial(standing.pause_annotator, actor=member)
+    person, act = _not_yet_paused(member, public_id), partial(standing.pause_annotator, actor=member)
     effect, keep = standing.effect_on(person, act), Alternative(_("Pause, and keep their votes"), _url("hold", person))
     about = _(
-        "They get no more pairs. Their votes since their last right known answer, or all of them if they have given "
-        "none, stop counting until you reinstate them."
+        "They get no more pairs. Until you reinstate them, their votes stop counting back to the last known answer "
+        "that they got right before their recent misses. If there is none, all of their votes do."
     )
     question = Confirmation(
         _("Pause %(name)s?") % {"name": person},
@@ -55,7 +65,8 @@ def pause(request: HttpRequest, member: Member, public_id: str) -> HttpResponse:
 
 @action_for(OWNERS)
 def hold(request: HttpRequest, member: Member, public_id: str) -> HttpResponse:
-    standing.pause_annotator(person := load_person(member, public_id), member, keep_votes=True)
+    standing.pause_annotator(person := _not_yet_paused(member, public_id), member, keep_votes=True)
+    messages.success(request, _("Done."))
     return redirect(_url("member", person))
 
 

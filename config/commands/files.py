@@ -148,7 +148,7 @@ def release(slug: str, name: str, free_text: bool, output: Path | None) -> None:
     study = open_study(slug)
     while (found := _release_named(study, name)) is None:
         study.finish(study.call("POST", "releases/", JobOut, NewRelease(name=name, free_text=free_text)))
-    say(f"Release {name}: {found.labels:,} labels, frozen on {found.created_at:%Y-%m-%d %H:%M} UTC.")
+    say(f"Release {name}, frozen on {found.created_at:%Y-%m-%d %H:%M} UTC. Labels: {found.labels:,}")
     if output:
         _fetch_release(study, name, output)
     click.echo(found.sha256)

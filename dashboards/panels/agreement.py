@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
@@ -57,7 +58,7 @@ def panels(build: Builder) -> list[Panel]:
         return [label, kappa, estimate(measures["krippendorff_alpha"], KAPPA), estimate(measures["observed"], SHARE)]
 
     over_time, nothing = found["over_time"], _("This appears once pairs have votes from two people.")
-    return [
+    built = [
         Panel(
             "agreement",
             _("Overall agreement"),
@@ -125,6 +126,9 @@ def panels(build: Builder) -> list[Panel]:
             _("No pair has votes that differ."),
         ),
     ]
+    if found["overall"]["observed"]["n"]:
+        return built
+    return [replace(built[0], about=""), *(panel for panel in built if panel.key == "disputed" and panel.rows)]
 
 
 def _between(build: Builder, pairs: list[TwoAnnotators], nothing: str) -> Panel:

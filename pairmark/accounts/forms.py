@@ -38,8 +38,8 @@ class NewAccountForm(forms.Form):
     )
     time_zone = forms.CharField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, link: Link, data: Any) -> None:
-        super().__init__(data, initial={"email": link.email})
+    def __init__(self, link: Link, data: Any, name: str) -> None:
+        super().__init__(data, initial={"email": link.email, "name": name})
         self.link = link
         self.fields["email"].disabled = bool(link.email)
         if link.kind == Link.Kind.RESET:

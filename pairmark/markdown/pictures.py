@@ -25,6 +25,8 @@ _BRACKETED_PATH = re.compile(r"(\]\(|\]: *)<([^<>\n]{1,500}\.(?i:png|jpe?g|gif|w
 _WIKI_IMAGE = re.compile(r"!\[\[([^\[\]|\n]{1,300}\.(?i:png|jpe?g|gif|webp|svg))(?:\|[^\[\]\n]{0,100})?\]\]")
 _LOCAL_SCHEME = re.compile(r"(!\[[^\[\]\n]{0,500}+\]\(<?)(?:sandbox|file|attachment|computer):/*")
 _IMAGE = re.compile(r"<img((?: \w+=\"[^\"]*\")*)>")
+_LINE_BELOW = re.compile(r"</p>\n<p>(.{1,500})</p>")
+_TAG = re.compile(r"<[^<>]*>")
 _ATTRIBUTE = re.compile(r' (\w+)="([^"]*)"')
 _LOGO = re.compile(r"(?<![a-z])(?:logo|icon|badge|banner|favicons?)(?![a-z])", re.I)
 _SAYS_NOTHING = re.compile(r"\W*(?:(?:image|img|picture|figure|chart|alt text)[\W\d_]*|\S+\.[a-z]{3,4})?", re.I)
@@ -90,7 +92,9 @@ def place_figures(markup: str, figures: Mapping[str, Figure], changes: Changes) 
         if is_logo or (figure and max(figure.width, figure.height) < SMALLEST):
             changes[Change.IMAGE].append(html.unescape(alt) or reference)
             return ""
-        caption = "" if _SAYS_NOTHING.fullmatch(alt) else f'<span class="caption">{alt}</span>'
+        below = _LINE_BELOW.match(markup, image.end())
+        is_repeated = below and _TAG.sub("", below[1]).rstrip(".").endswith(alt.rstrip("."))
+        caption = "" if is_repeated or _SAYS_NOTHING.fullmatch(alt) else f'<span class="caption">{alt}</span>'
         if figure:
             return _picture("picture", STORED + figure.name, figure.width, figure.height, "Figure") + caption
         changes[Change.MISSING].append(reference)

@@ -105,6 +105,13 @@ def _item(source: Source, maths: FormulaShelf) -> str:
     return f'<li value="{source.number}">{maths.restore(html.escape(source.title))}{link}{passage}</li>\n'
 
 
+def _in_place_of(address: re.Match[str]) -> str:
+    """Nothing, unless that would leave a hole in a sentence, as in "See … for the data"."""
+    before, after = address.string[: address.start()], address.string[address.end() :]
+    is_inside = re.search(r"[a-z] <?\Z", before[-3:]) and re.match(r">? [a-z]+ ", after)
+    return site_of(address[0]) if is_inside else ""
+
+
 def _title_and_url(entry: str) -> tuple[str, str]:
     """The first address is the source's link. Any further ones stay in its title."""
     linked = _LINK.search(entry) if "](" in entry else None
@@ -115,10 +122,10 @@ def _title_and_url(entry: str) -> tuple[str, str]:
     if "\\" in entry:
         entry, url = entry.replace("\\_", "_"), re.sub(r"\\(?=\W|_)", "", url)
     if url:
-        entry = _URL.sub(lambda match: "" if match[0].rstrip(".,;:") == url else match[0], entry)
+        entry = _URL.sub(lambda match: _in_place_of(match) if match[0].rstrip(".,;:") == url else match[0], entry)
     if "accessed" in entry or "访问时间" in entry:
         entry = _ACCESSED.sub("", entry)
-    title = " ".join(html.unescape(_MARKUP.sub("", entry)).split()).strip(_EDGES)
+    title = " ".join(html.unescape(_MARKUP.sub("", entry)).split()).removesuffix(" .").strip(_EDGES)
     return title[1:-1] if title.count('"') == 2 and title[0] == title[-1] == '"' else title, url.replace("&amp;", "&")
 
 

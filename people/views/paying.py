@@ -101,7 +101,8 @@ def drop_rates(request: HttpRequest, member: Member) -> HttpResponse:
     before, after = (payroll([study], Period(), without).in_all for without in (None, change.since))
     about = _("This study's pay for all work so far would go from %(before)s to %(after)s.")
     url = reverse("pay", args=[study.slug])
-    question = Confirmation(_("Remove these rates?"), about % {"before": before, "after": after}, [], _("Remove"), url)
+    title = _("Remove the rates that begin on %(day)s?") % {"day": change.since}
+    question = Confirmation(title, about % {"before": before, "after": after}, [], _("Remove"), url)
     if before != after and not question.confirmed_by(request):
         return question.page(request)
     remove_rates(study, member, change.since, change.seen)

@@ -4,6 +4,7 @@ from itertools import combinations
 import pytest
 
 from adjudication.models import Vote
+from annotation.drafts import DraftUpdate, save_draft
 from annotation.gold import FEW_SEEDS, gold_pairs, gold_stock, set_gold, short_of_seeds
 from annotation.models import Assignment, Note
 from annotation.monitoring import Answer, Change, Watch, replay
@@ -317,3 +318,17 @@ def test_a_retired_gold_pair_that_everyone_has_seen_is_listed_as_stranded():
     calibrate(Person(study, "ann"), 0)
     set_gold(study.pairs.get(), Person(study, "own", "owner").member, "", "")
     assert list(stranded(study).values()) == ["exhausted"]
+
+
+@pytest.mark.parametrize(("has_draft", "calibration_pairs"), [(False, 2), (True, 0)])
+def test_a_mere_look_at_a_pair_before_there_was_gold_is_no_way_round_calibration(has_draft, calibration_pairs):
+    study = make_study(1, calibration_pairs=2)
+    ann, owner = Person(study, "ann"), Person(study, "own", "owner")
+    first = ann.next()
+    if has_draft:
+        save_draft(ann.member.assignments.get(), DraftUpdate(reason="Begun.", revision=0))
+    import_records(study, gold_records(3))
+    assert calibrate(ann, misses=0) == calibration_pairs
+    assert ann.next()["query"] == first["query"]
+    ann.vote()
+    assert study.tallies.get(gold=False).leased == 0 and owner.get("").context["active"] == 1

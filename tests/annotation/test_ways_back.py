@@ -192,3 +192,10 @@ def test_a_confirmation_that_comes_too_late_leads_back_to_its_page(stuck):
     owner.post("stranded/discard/", **form)
     again = owner.post("stranded/discard/", **form)
     assert "no longer stranded" in again.text and again.redirect_chain[-1][0].endswith("/stranded/")
+
+
+@pytest.mark.parametrize("action", ["pause", "hold"])
+def test_pausing_someone_twice_says_so(stuck, action):
+    owner, second = stuck
+    pause_annotator(second.member, None, keep_votes=True)
+    assert "already paused" in owner.post(f"team/{second.member.public_id}/{action}/").text

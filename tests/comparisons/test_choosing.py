@@ -11,7 +11,7 @@ from annotation.rebuilding import change_protocol, preview_change
 from comparisons.findings import find
 from exchange.undoing import undo_batch
 from tests.support.comparing import answer, comparison, prefer, reports, vote_on
-from tests.support.studies import Person, import_records, pair_record
+from tests.support.studies import Person, import_records, make_study, pair_record
 
 pytestmark = pytest.mark.django_db
 THREE = [each for system in ("v1", "v2", "v3") for each in reports(system, 4)]
@@ -103,6 +103,12 @@ def test_the_preview_of_one_more_system_shows_it_beside_a_stored_report():
     lines = "".join(json.dumps(each | {"report": "Newly brought."}) + "\n" for each in reports("v3", 2))
     new, stored = owner.post("import/", files=SimpleUploadedFile("v3.jsonl", lines.encode())).context["pair"]["reports"]
     assert "Newly brought." in new and "Style" in stored
+
+
+def test_the_preview_of_a_first_system_says_that_it_makes_no_pairs():
+    owner = Person(make_study(0), "owner", "owner")
+    lines = "".join(json.dumps(each) + "\n" for each in reports("v1", 2))
+    assert "make no pairs yet" in owner.post("import/", files=SimpleUploadedFile("v1.jsonl", lines.encode())).text
 
 
 def test_the_preview_of_one_more_system_follows_the_sample_and_the_baseline():

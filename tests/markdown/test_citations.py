@@ -142,3 +142,11 @@ def test_a_footnote_keeps_all_its_words_and_addresses():
     note = "long " * 1000
     text = f"Up.[^why]\n\n[^why]: {note}[Rice]({URL}) and [wheat](https://b.example)"
     assert sources(text) == [(1, f"{note}Rice and wheat https://b.example", URL)]
+
+
+@pytest.mark.parametrize(
+    ("note", "title"),
+    [("See <https://a.example/x>.", "See"), ("See https://a.example/x for the data.", "See a.example for the data.")],
+)
+def test_an_address_leaves_no_hole_in_its_footnote(note, title):
+    assert sources(f"A claim.[^1]\n\n[^1]: {note}") == [(1, title, "https://a.example/x")]

@@ -107,6 +107,11 @@ def test_an_image_shows_its_description_and_is_not_loaded():
     assert 'class="missing"' in shown and "Silicon wafer" in shown and "a.example" not in shown
 
 
+@pytest.mark.parametrize("below", ["Riders by year", "*Figure 1: Riders by year.*"])
+def test_a_caption_that_is_written_out_is_not_shown_twice(below):
+    assert words(f"![Riders by year](chart.png)\n\n{below}").count("Riders by year") == 1
+
+
 def test_a_model_is_shown_headings_lists_and_sources():
     text = "# Rice\n- Up[1]\n\nSources\n[1] Yields https://a.example"
     assert render_report(text).for_model() == "# Rice\n\n- Up[1]\n\n[1] Yields a.example"

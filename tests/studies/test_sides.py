@@ -25,6 +25,7 @@ from studies.sides import Sides
         ("An R2 of 0.8, R2 = 0.7, R2-D2, HR1 and DeepSeek-R1.", "An R2 of 0.8, R2 = 0.7, R2-D2, HR1 and DeepSeek-R1."),
         ("They report 1-2 cases.", "They report 1-2 cases."),
         ("报告1比报告二清楚。", "报告2比报告1清楚。"),
+        ("Report 1 explains 新质 well.", "Report 2 explains 新质 well."),
         ("两份报告一样，报告一般。", "两份报告一样，报告一般。"),
         ("Both report 12 cases and report a rise of 1.5.", "Both report 12 cases and report a rise of 1.5."),
     ],
