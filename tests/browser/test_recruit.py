@@ -47,7 +47,7 @@ def test_a_recruit_goes_from_the_link_to_the_completion_code(stage):
 
 
 def test_an_expert_starts_a_copied_study_with_no_calibration(stage):
-    slug = stage.study(RECORDS, calibration_pairs=2)
+    slug = stage.study(RECORDS, calibration_pairs=2, seed_rate=0)
     owner, expert = stage.member(slug, "owner", "owner"), stage.at_work(slug)
     vote_on(expert, 2)
     expect(expert.get_by_text("You matched 2 of 2")).to_be_visible()
