@@ -18,7 +18,7 @@ class Naming:
         """Empty for a tie, or where the system has no name."""
         return {"a": self.a, "b": self.b}.get(report, "")
 
-    def text(self, written: str) -> str:
+    def text[Written: (str, None)](self, written: Written) -> Written:
         if not written:
             return written
         about = with_text(self.pair_id).wording if depends_on_wording(written) else ""

@@ -1,13 +1,13 @@
 """Giving bare queries their passages by search, as ReportLogic does. Systems and annotators then share them."""
 
-from django.db.models import Exists, OuterRef, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Exists, OuterRef, QuerySet
 
 from candidates import eligibility, searching
 from candidates.jobs import FIND_PASSAGES
 from candidates.models import Retrieval
 from candidates.research.passages import Passage
 from pairmark import ids
+from pairmark.fields import as_text
 from pairmark.jobs.models import Job
 from pairmark.wire.research import Filled, PassagesWanted
 from studies.models import Query, Report, Study
@@ -22,7 +22,7 @@ def wanted_by(study: Study) -> PassagesWanted:
 def bare_queries(study: Study) -> QuerySet[Query]:
     """One that has a report stays as that report's writer saw it."""
     unwritten = eligibility.in_use(study).filter(~Exists(Report.objects.filter(query=OuterRef("pk"))))
-    return unwritten.annotate(given=Cast("context", TextField())).filter(given="[]", batch__held=False)
+    return unwritten.annotate(given=as_text("context")).filter(given="[]", batch__held=False)
 
 
 def ask_for_passages(study: Study, wanted: PassagesWanted) -> Job:

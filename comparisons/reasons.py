@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Literal, TypedDict
 
-from django.db.models import Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from pydantic import Field
 
 from adjudication.models import Purpose, Vote
 from adjudication.naming import Naming
 from pairmark.errors import UserError
+from pairmark.fields import as_text
 from pairmark.text import Text
 from studies.models import Study
 from studies.models.tally import OUT_OF_PLAY
@@ -74,7 +74,7 @@ def _about(systems: list[str]) -> Q:
 
 def with_words(study: Study) -> QuerySet[Vote]:
     counted = study.votes.filter(excluded_because="").exclude(batch__published=False)
-    counted = counted.exclude(tally__state__in=OUT_OF_PLAY).alias(evidence_text=Cast("evidence", TextField()))
+    counted = counted.exclude(tally__state__in=OUT_OF_PLAY).alias(evidence_text=as_text("evidence"))
     return counted.exclude(reason="", evidence_text="[]")
 
 

@@ -216,13 +216,18 @@ def votes(study: Study, selection: Selection) -> ByColumn[VoteRow]:
     renamed |= {"pair_pk": "tally__pair", "a": "tally__pair__system_a", "b": "tally__pair__system_b"}
     chosen = chosen_votes(study, selection)
     chunks = in_columns(chosen, 900, *plain, *blank, "purpose", "evidence", "reason", "cast_at", **renamed)
-    return ByColumn(_vote_columns(chunk, selection.free_text) for chunk in chunks)
+    return ByColumn(_vote_columns(chunk if selection.free_text else _without_free_text(chunk)) for chunk in chunks)
 
 
-def _vote_columns(votes: Named, free_text: bool) -> Block:
+def _without_free_text(votes: Named) -> Named:
+    evidence = [[each | {"note": None} for each in cited] for cited in votes.evidence]
+    return votes._replace(reason=[None] * len(votes.reason), evidence=evidence)
+
+
+def _vote_columns(votes: Named) -> Block:
     imported = [purpose in (Purpose.IMPORTED, Purpose.MODEL) for purpose in votes.purpose]
     namings = list(map(Naming, votes.pair_pk, votes.a, votes.b, votes.shown_left, imported, strict=True))
-    columns: Block = {
+    return {
         "pair_id": votes.pair_id,
         "annotator": votes.annotator,
         "choice": votes.choice,
@@ -246,16 +251,6 @@ def _vote_columns(votes: Named, free_text: bool) -> Block:
         "named_reason": list(map(Naming.text, namings, votes.reason, strict=True)),
         "named_evidence": list(map(_named_evidence, namings, votes.evidence, strict=True)),
     }
-    return columns if free_text else _without_free_text(columns)
-
-
-def _without_free_text(votes: Block) -> Block:
-    reasons = dict.fromkeys(("reason", "named_reason"), [None] * len(votes["reason"]))
-    evidence = {
-        name: [[each | {"note": None} for each in cited] for cited in votes[name]]
-        for name in ("evidence", "named_evidence")
-    }
-    return {**votes, **reasons, **evidence}
 
 
 def _or_none(texts: Iterable[str]) -> list[str | None]:

@@ -49,7 +49,7 @@ def jsonl(records: Iterable[Record], columns: Columns) -> Iterator[bytes]:
 
 
 def _cell(value: object) -> object:
-    return orjson.dumps(value).decode() if isinstance(value, (dict, list)) else value
+    return orjson.dumps(value).decode() if isinstance(value, dict | list) else value
 
 
 def comma_separated(records: Iterable[Record], columns: Columns) -> Iterator[bytes]:

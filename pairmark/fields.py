@@ -18,5 +18,5 @@ class JSONField(models.JSONField):
 
 
 def as_text(name: str) -> Cast:
-    """Such a field unparsed, for a reader that remembers the few values that most rows have."""
+    """Such a field unparsed, to compare, search or remember as text."""
     return Cast(name, models.TextField())
