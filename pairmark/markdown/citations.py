@@ -12,6 +12,7 @@ from pairmark.markdown.changes import Change, Changes
 from pairmark.markdown.links import URL, site_of
 from pairmark.markdown.marks import UNNAMED
 from pairmark.markdown.references import Source, Sources
+from pairmark.markdown.tags import TAG
 from pairmark.text import HAN
 
 _TOKEN = "\ue000\\d+\ue001"
@@ -57,7 +58,6 @@ _WRAPPED = re.compile(
 _RUN = re.compile(rf"(\ue000\d+\ue001(?:[ ,，、]{{0,2}}{_TOKEN})*+)([.,;:!?。，；：！？](?![\w.])|[。，；：！？])?")
 _CODE = re.compile(r"(<code>.*?</code>|<pre>.*?</pre>)", re.S)
 _DIGITS = re.compile(r"\d+")
-_TAGS = re.compile("<[^>]*>")
 
 
 def _token(number: int) -> str:
@@ -75,7 +75,7 @@ class _Citer:
 
     def link(self, url: str, label: str, before: str = "", after: str = "") -> tuple[Source, str]:
         """The link's source, and its words if they say something that a citation does not."""
-        url, words = html.unescape(url), html.unescape(_TAGS.sub("", label) if "<" in label else label).strip()
+        url, words = html.unescape(url), html.unescape(TAG.sub("", label) if "<" in label else label).strip()
         if numbered := _NUMBERED.fullmatch(words):
             return self.sources.at(url, label=numbered[1]), ""
         if labelled := _LABELLED.match(words):

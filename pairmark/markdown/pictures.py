@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 from pairmark import ids
 from pairmark.markdown import diagrams
 from pairmark.markdown.changes import Change, Changes
+from pairmark.markdown.tags import TAG
 
 STORED = '<img data-stored src="'
 """What comes before a stored figure's name. Whoever serves the report puts an address there."""
@@ -26,7 +27,6 @@ _WIKI_IMAGE = re.compile(r"!\[\[([^\[\]|\n]{1,300}\.(?i:png|jpe?g|gif|webp|svg))
 _LOCAL_SCHEME = re.compile(r"(!\[[^\[\]\n]{0,500}+\]\(<?)(?:sandbox|file|attachment|computer):/*")
 _IMAGE = re.compile(r"<img((?: \w+=\"[^\"]*\")*)>")
 _LINE_BELOW = re.compile(r"</p>\n<p>(.{1,500})</p>")
-_TAG = re.compile(r"<[^<>]*>")
 _ATTRIBUTE = re.compile(r' (\w+)="([^"]*)"')
 _LOGO = re.compile(r"(?<![a-z])(?:logo|icon|badge|banner|favicons?)(?![a-z])", re.I)
 _SAYS_NOTHING = re.compile(r"\W*(?:(?:image|img|picture|figure|chart|alt text)[\W\d_]*|\S+\.[a-z]{3,4})?", re.I)
@@ -93,7 +93,7 @@ def place_figures(markup: str, figures: Mapping[str, Figure], changes: Changes) 
             changes[Change.IMAGE].append(html.unescape(alt) or reference)
             return ""
         below = _LINE_BELOW.match(markup, image.end())
-        is_repeated = below and _TAG.sub("", below[1]).rstrip(".").endswith(alt.rstrip("."))
+        is_repeated = below and TAG.sub("", below[1]).rstrip(".").endswith(alt.rstrip("."))
         caption = "" if is_repeated or _SAYS_NOTHING.fullmatch(alt) else f'<span class="caption">{alt}</span>'
         if figure:
             return _picture("picture", STORED + figure.name, figure.width, figure.height, "Figure") + caption

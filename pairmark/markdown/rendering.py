@@ -14,6 +14,7 @@ from pairmark.markdown.changes import Change, Changes
 from pairmark.markdown.diagrams import Drawing, draw, name_of
 from pairmark.markdown.direction import with_direction
 from pairmark.markdown.masking import Masks
+from pairmark.markdown.tags import TAG
 
 VERSION = 4
 """Stored with evidence. Raise it when the rendered text of a report can change."""
@@ -40,7 +41,6 @@ _HEADING = re.compile(
     r"([^\n]{0,2000}?)</h\1>"
 )
 _UNPARSED_BOLD = re.compile(r"(<code\b.*?</code>|<[^>]*>)|(?<![A-Za-z\d*])\*\*([^\s*<>][^*<>\n]{0,200}+)\*\*", re.S)
-_ANY_TAG = re.compile("<[^>]*>")
 _BLOCK_END = re.compile(r"</t[dh]>\n?|<h(\d)[^>]*>|<li(?: value=\"(\d+)\")?>|</p>|<ol class=\"sources\">")
 
 
@@ -77,7 +77,7 @@ class Rendered:
     @cached_property
     def text(self) -> str:
         """What a browser gives as the `textContent` of `html`. Evidence and cues are positions in this."""
-        return html.unescape(_ANY_TAG.sub("", self.html))
+        return html.unescape(TAG.sub("", self.html))
 
     @property
     def unlisted_citations(self) -> list[int]:
@@ -97,7 +97,7 @@ class Rendered:
             return " | " if match[0].startswith("</t") else "\n"
 
         markup = _BLOCK_END.sub(mark, pictures.in_words(self.html, self.diagrams))
-        return re.sub(r"\n{3,}", "\n\n", html.unescape(_ANY_TAG.sub("", markup))).strip()
+        return re.sub(r"\n{3,}", "\n\n", html.unescape(TAG.sub("", markup))).strip()
 
 
 def _safe_attribute(name: str, value: str) -> str | None:

@@ -1,0 +1,5 @@
+"""Finding the tags in rendered HTML."""
+
+import re
+
+TAG = re.compile("<[^>]*>")
