@@ -69,7 +69,7 @@ class MemberForm(EditForm):
         super().__init__(stored | {"quota": person.quota, "full_name": person.full_name}, data)
         self.fields["full_name"].widget.attrs["placeholder"] = person.user.name if person.user else ""
         self.person = person
-        self.known_topics = sorted({*values_in_use(person.study, "topic"), *person.topics})
+        self.known_topics = sorted({*values_in_use(person.study).topics, *person.topics})
         if len(self.known_topics) <= MOST_TOPIC_BOXES:
             self.fields["topics"] = forms.MultipleChoiceField(
                 label=_("Topics"),

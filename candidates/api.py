@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from candidates import eligibility, screening
 from candidates.composing import SystemOptions
-from candidates.stages import Listed, Which, stage_counts, with_reports
+from candidates.stages import Listed, Which, queries_by_batch, stage_counts, with_reports
 from candidates.writing import add_system
 from pairmark.text import Text
 from pairmark.wire.base import In, Out, Page
@@ -95,7 +95,7 @@ def create_screen(member: Member, given: NewScreen) -> RunStatus:
 @call("get", OneBatch)
 def get_stages(member: Member, given: OneBatch) -> Stages:
     """Count the queries, reports and pairs at each stage"""
-    return stage_counts(member.study, given.batch)
+    return stage_counts(member.study, given.batch, queries_by_batch(member.study))
 
 
 @call("get", Listing)

@@ -47,12 +47,20 @@ class Listed(NamedTuple):
     pairs: list[Pair]
 
 
-def stage_counts(study: Study, batch: int | None) -> Stages:
-    within = Q() if batch is None else Q(batch=batch)
+def queries_by_batch(study: Study) -> dict[int, dict[str, int]]:
+    """Those of `Stages` that count queries, for each batch that has any."""
     shown = {name: Count("pk", filter=condition) for name, condition in _SHOWN.items()}
-    counts = (
-        Which(batch=batch).queries(study).aggregate(queries=Count("pk"), queries_screened=Count("screening"), **shown)
-    )
+    batches = eligibility.originals(study).values("batch")
+    return {
+        row.pop("batch"): row
+        for row in batches.annotate(queries=Count("pk"), queries_screened=Count("screening"), **shown)
+    }
+
+
+def stage_counts(study: Study, batch: int | None, by_batch: dict[int, dict[str, int]]) -> Stages:
+    chosen = [counts for pk, counts in by_batch.items() if batch in (None, pk)]
+    counts = {name: sum(each[name] for each in chosen) for name in ("queries", "queries_screened", *_SHOWN)}
+    within = Q() if batch is None else Q(batch=batch)
     # These start from the few generated reports. From the study, SQLite would go through all of its pairs.
     generated = Report.objects.filter(within, batch__study=study, batch__published=True, origin__isnull=False)
     theirs = Pair.objects.filter(query__in=generated.values("query"))

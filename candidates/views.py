@@ -1,7 +1,6 @@
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -11,7 +10,7 @@ from candidates import eligibility, searching
 from candidates.composing import SystemOptions
 from candidates.jobs import PROMPTS
 from candidates.screening import QueryScreen, ReportScreen, add_screen, overrule_query, overrule_report
-from candidates.stages import Which, rubrics_to_come, stage_counts, with_reports
+from candidates.stages import Which, queries_by_batch, rubrics_to_come, stage_counts, with_reports
 from candidates.writing import PLACES, WORKFLOW_NAMES, Writer, add_system
 from pairmark.editing import TextField
 from pairmark.errors import UserError, parsed_form
@@ -80,16 +79,12 @@ def generate_page(request: HttpRequest, member: Member) -> HttpResponse:
     return _page(request, member.study)
 
 
-def _batches_with_queries(study: Study) -> dict[int, str]:
-    theirs = eligibility.originals(study).filter(batch=OuterRef("pk"))
-    with_queries = set(study.batches.filter(Exists(theirs)).values_list("pk", flat=True))
-    return {pk: name for pk, name in batch_names(study).items() if pk in with_queries}
-
-
 def _page(request: HttpRequest, study: Study, refused: PromptForm | None = None) -> HttpResponse:
     which = parsed_form(Which, request.GET)
-    counts = stage_counts(study, which.batch)
-    paginator = Paginator(which.queries(study).select_related("screening__rewrite").order_by("pk"), 25)
+    by_batch = queries_by_batch(study)
+    counts = stage_counts(study, which.batch, by_batch)
+    queries = which.queries(study).filter(batch__in=by_batch)  # It need not go through the batches of pairs again.
+    paginator = Paginator(queries.select_related("screening__rewrite").order_by("pk"), 25)
     paginator.count = getattr(counts, which.show or "queries")  # It would count them again.
     page = paginator.get_page(request.GET.get("page"))
     context: dict[str, object] = {
@@ -104,7 +99,7 @@ def _page(request: HttpRequest, study: Study, refused: PromptForm | None = None)
     if "HX-Request" in request.headers and context["busy"]:  # The cards are replaced only once, at the end.
         return render(request, "candidates/live.html", context)
     context |= model_choices() | {
-        "batches": _batches_with_queries(study),
+        "batches": {pk: name for pk, name in batch_names(study).items() if pk in by_batch},
         "rubrics": rubrics_to_come(study),
         "workflows": WORKFLOW_NAMES,
         "places": PLACES if searching.corpus_of(study).has_web else None,

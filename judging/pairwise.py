@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, Field
@@ -98,9 +98,10 @@ class Judge(Plan[JudgeOptions, Judged]):
         if self.options.pairs == "all":
             tallies = Tally.objects.of(self.study).filter(main=True).exclude(state__in=[State.GOLD, State.DISCARDED])
         given = self.run.verdicts
-        # Asked this way, the indexes answer it and no verdict is read.
-        lacks_one = ~Exists(given.filter(pair=OuterRef("pair"))) | Q(pair__in=given.filter(whole=False).values("pair"))
-        pairs = sorted(tallies.filter(lacks_one).values_list("pair", flat=True))
+        # Asked apart, the indexes answer each and no verdict is read.
+        unasked = tallies.filter(~Exists(given.filter(pair=OuterRef("pair")))).values_list("pair", flat=True)
+        unanswered = given.filter(Exists(tallies.filter(pair=OuterRef("pair"))), whole=False)
+        pairs = sorted([*unasked, *unanswered.values_list("pair", flat=True)])
         probes = self.study.probes.filter(
             ~Exists(given.filter(probe=OuterRef("pk"), whole=True)), status=Probe.Status.ACCEPTED
         )

@@ -28,7 +28,7 @@ def _code(spelling: str) -> str:
 
 def languages_named(study: Study, spellings: Iterable[str]) -> list[str]:
     """As the study's pairs have them. A misspelt one is refused, since it would quietly leave its person no work."""
-    in_use, named = values_in_use(study, "language"), set()
+    in_use, named = values_in_use(study).languages, set()
     for spelling in filter(str.strip, spellings):
         code = _code(spelling)
         if same := [each for each in in_use if _code(each) == code]:

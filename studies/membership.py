@@ -146,7 +146,7 @@ def enter_as_admin(study: Study, user: User) -> Member:
 
 def set_scope(member: Member, languages: Iterable[str], topics: Iterable[str], quota: int | None) -> None:
     """Topics take the spelling that the study's pairs have, where they differ only in letter case."""
-    in_use = {topic.casefold(): topic for topic in values_in_use(member.study, "topic")}
+    in_use = {topic.casefold(): topic for topic in values_in_use(member.study).topics}
     kept = set(member.languages).intersection(languages := list(languages))
     member.languages = sorted({*kept, *languages_named(member.study, set(languages) - kept)})
     member.topics = sorted({in_use.get(topic.casefold(), topic) for topic in map(str.strip, topics) if topic})

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
@@ -21,8 +21,18 @@ def with_system(system: str) -> Q:
     return Q(pair__system_a=system) | Q(pair__system_b=system) if system else Q()
 
 
-def values_in_use(study: Study, column: Literal["topic", "language"]) -> list[str]:
-    return sorted(Tally.objects.of(study).exclude(**{column: ""}).values_list(column, flat=True).distinct())
+class InUse(NamedTuple):
+    topics: list[str]
+    languages: list[str]
+
+
+def values_in_use(study: Study) -> InUse:
+    """Both at once, because finding either reads all of the study's pairs."""
+    found = list(Tally.objects.of(study).values_list("topic", "language").distinct())
+    return InUse(
+        topics=sorted({topic for topic, _language in found if topic}),
+        languages=sorted({language for _topic, language in found if language}),
+    )
 
 
 def batch_names(study: Study) -> dict[int, str]:

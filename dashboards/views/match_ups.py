@@ -177,4 +177,4 @@ def reasons_page(request: HttpRequest, member: Member) -> HttpResponse:
         "wanted": wanted,
         "outcomes": OUTCOMES,
     }
-    return render(request, "dashboards/reasons.html", context | {"topics": values_in_use(study, "topic")})
+    return render(request, "dashboards/reasons.html", context | {"topics": values_in_use(study).topics})

@@ -39,7 +39,7 @@ def export_page(request: HttpRequest, member: Member) -> HttpResponse:
     if request.method == "POST":
         queue_release(member, **valid(ReleaseForm(request.POST)))
         return redirect("export", study.slug)
-    chosen = _selection(request)
+    chosen, used = _selection(request), values_in_use(study)
     context = {
         "labels": exporting.count_labels(study, chosen),
         "narrowing": urlencode(chosen.model_dump(include=set(Narrowing.model_fields), exclude_defaults=True)),
@@ -49,8 +49,8 @@ def export_page(request: HttpRequest, member: Member) -> HttpResponse:
         "batches": batch_names(study),
         "filters": [
             ("split", _("Split"), SPLITS),
-            ("topic", _("Topic"), values_in_use(study, "topic")),
-            ("language", _("Language"), values_in_use(study, "language")),
+            ("topic", _("Topic"), used.topics),
+            ("language", _("Language"), used.languages),
             ("system", _("System"), study.systems),
         ],
         "has_judges": has_judging_runs(study),
