@@ -155,8 +155,9 @@ def _columns(sql: str, study: Study, table: str, readers: list[Reader]) -> list[
     """In the order of the ids, which the query gives after the columns that are read."""
     columns = [[read(())] for read in readers]
     first, last = db.fetch(f"SELECT min(id), max(id) FROM {table} WHERE study_id = %s", [study.pk])[0]
-    for after in range((first or 1) - 1, last or 0, 20_000):
-        page = sorted(db.fetch(sql, [study.pk, after, after + 20_000]), key=itemgetter(-1))
+    spans = ([study.pk, after, after + 20_000] for after in range((first or 1) - 1, last or 0, 20_000))
+    for page in db.fetch_each(sql, spans):
+        page.sort(key=itemgetter(-1))
         for parts, read, values in zip(columns, readers, zip(*page, strict=True), strict=False):
             parts.append(read(values))
     return [np.concatenate(columns.pop(0)) for _read in readers]  # Each one's parts are freed as it is joined.

@@ -1,6 +1,6 @@
 """What each export holds, as records. Rows are read a page at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -79,76 +79,92 @@ def rubric_content(content: object) -> dict[str, Any]:
     return orjson.loads(spelt_out(orjson.dumps(content).decode()))
 
 
-def pair_records(study: Study, tallies: QuerySet[Tally], free_text: bool) -> Iterator[PairRow]:
+def _or_none[Value](values: Iterable[Value]) -> list[Value | None]:
+    return [value or None for value in values]
+
+
+def _rubrics_of(study: Study, pairs: Named) -> list[dict[str, Any] | None]:
+    about = Q(pair__in=pairs.pair_id) | Q(query__in=pairs.query_id, pair=None)
+    current = Rubric.objects.filter(about, current=True).values("pair", "query", "arm", "kind", "version", "content")
+    found = {
+        (each["arm"], each["pair"], each["query"]): {"kind": each["kind"], "version": each["version"]}
+        | rubric_content(each["content"])
+        for each in current
+    }
+    arms = [arm or study.protocol.rubric for arm in pairs.arm]
+    return [
+        found.get((arm, pair, query)) or found.get((arm, None, query))
+        for arm, pair, query in zip(arms, pairs.pair_id, pairs.query_id, strict=True)
+    ]
+
+
+def _pair_blocks(study: Study, tallies: QuerySet[Tally]) -> Iterator[Block]:
     has_rubrics = study.rubrics.exists()
-    for page in pages(tallies, 100, *_RESULT, **_PAIR):
-        found: dict[tuple[object, ...], Mapping[str, object]] = {}
-        if has_rubrics:
-            about = Q(pair__in=[row.pair_id for row in page]) | Q(query__in=[r.query_id for r in page], pair=None)
-            current = Rubric.objects.filter(about, current=True).values(
-                "pair", "query", "arm", "kind", "version", "content"
-            )
-            found = {(each["arm"], each["pair"], each["query"]): each for each in current}
-        for row in page:
-            arm = row.arm or study.protocol.rubric
-            rubric = found.get((arm, row.pair_id, row.query_id)) or found.get((arm, None, row.query_id))
-            yield _pair_row(row, rubric, free_text)
+    for pairs in in_columns(tallies, 100, *_RESULT, **_PAIR):
+        yield _pair_columns(pairs, _rubrics_of(study, pairs) if has_rubrics else [None] * len(pairs.pk))
 
 
-def _figures(extras: Mapping[str, Any]) -> dict[str, str] | None:
+def _each(key: str, extras: Iterable[Mapping[str, Any] | None]) -> list[Any]:
+    return [each.get(key) if each else None for each in extras]
+
+
+def _figure_paths(figures: Mapping[str, Sequence[str]] | None) -> dict[str, str] | None:
     """Where a release has each, by the report's reference to it."""
-    return {reference: f"figures/{figure[0]}" for reference, figure in extras.get("figures", {}).items()} or None
+    return {reference: f"figures/{figure[0]}" for reference, figure in figures.items()} if figures else None
 
 
-def _pair_row(row: Named, rubric: Mapping[str, Any] | None, free_text: bool) -> PairRow:
-    a, b = row.extras_a or {}, row.extras_b or {}
+def _pair_columns(pairs: Named, rubrics: Sequence[object]) -> Block:
+    counts = zip(pairs.votes_a, pairs.votes_b, pairs.votes_tie, strict=True)
     return {
-        "id": row.external_id,
-        "query": row.given_text,
-        "messages": row.messages,
-        "topic": row.given_topic or None,
-        "language": row.given_language or None,
-        "context": row.context,
-        "report_a": row.report_a,
-        "report_b": row.report_b,
-        "system_a": row.system_a or None,
-        "system_b": row.system_b or None,
-        "label": row.label or None,
-        "decided_by": row.decided_by or None,
-        "confidence": row.confidence or None,
-        "counts": {"a": row.votes_a, "b": row.votes_b, "tie": row.votes_tie},
-        "dimensions": row.dimensions,
-        "split": row.split,
-        "state": row.state,
-        "arm": row.arm or None,
-        "gold": row.answer or None,
-        "gold_reason": spelt_out(row.gold_reason) if free_text and row.gold_reason else None,
-        "prior": row.prior or None,
-        "prior_dimensions": row.prior_dimensions or None,
-        "metadata": row.metadata,
-        "rubric": {"kind": rubric["kind"], "version": rubric["version"], **rubric_content(rubric["content"])}
-        if rubric
-        else None,
-        "origin_a": row.origin_a,
-        "origin_b": row.origin_b,
-        "citations_a": a.get("citations"),
-        "citations_b": b.get("citations"),
-        "annotations_a": a.get("annotations"),
-        "annotations_b": b.get("annotations"),
-        "metadata_a": a.get("metadata"),
-        "metadata_b": b.get("metadata"),
-        "figures_a": _figures(a),
-        "figures_b": _figures(b),
+        "id": pairs.external_id,
+        "query": pairs.given_text,
+        "messages": pairs.messages,
+        "topic": _or_none(pairs.given_topic),
+        "language": _or_none(pairs.given_language),
+        "context": pairs.context,
+        "report_a": pairs.report_a,
+        "report_b": pairs.report_b,
+        "system_a": _or_none(pairs.system_a),
+        "system_b": _or_none(pairs.system_b),
+        "label": _or_none(pairs.label),
+        "decided_by": _or_none(pairs.decided_by),
+        "confidence": _or_none(pairs.confidence),
+        "counts": [{"a": a, "b": b, "tie": tie} for a, b, tie in counts],
+        "dimensions": pairs.dimensions,
+        "split": pairs.split,
+        "state": pairs.state,
+        "arm": _or_none(pairs.arm),
+        "gold": _or_none(pairs.answer),
+        "gold_reason": [spelt_out(reason) if reason else None for reason in pairs.gold_reason],
+        "prior": _or_none(pairs.prior),
+        "prior_dimensions": _or_none(pairs.prior_dimensions),
+        "metadata": pairs.metadata,
+        "rubric": rubrics,
+        "origin_a": pairs.origin_a,
+        "origin_b": pairs.origin_b,
+        "citations_a": _each("citations", pairs.extras_a),
+        "citations_b": _each("citations", pairs.extras_b),
+        "annotations_a": _each("annotations", pairs.extras_a),
+        "annotations_b": _each("annotations", pairs.extras_b),
+        "metadata_a": _each("metadata", pairs.extras_a),
+        "metadata_b": _each("metadata", pairs.extras_b),
+        "figures_a": list(map(_figure_paths, _each("figures", pairs.extras_a))),
+        "figures_b": list(map(_figure_paths, _each("figures", pairs.extras_b))),
     }
 
 
-def gold(study: Study, selection: Selection) -> Iterator[PairRow]:
-    for record in pair_records(study, selection.labelled(study), free_text=False):
-        yield {**record, "gold": None}
+def _blanked(block: Block, *names: str) -> Block:
+    return {**block, **{name: [None] * len(block[name]) for name in names}}
 
 
-def pairs(study: Study, selection: Selection) -> Iterator[PairRow]:
-    return pair_records(study, selection.tallies(study).filter(main=True), selection.free_text)
+def gold(study: Study, selection: Selection) -> ByColumn[PairRow]:
+    blocks = _pair_blocks(study, selection.labelled(study))
+    return ByColumn(_blanked(block, "gold", "gold_reason") for block in blocks)
+
+
+def pairs(study: Study, selection: Selection) -> ByColumn[PairRow]:
+    blocks = _pair_blocks(study, selection.tallies(study).filter(main=True))
+    return ByColumn(block if selection.free_text else _blanked(block, "gold_reason") for block in blocks)
 
 
 class Preference(NamedTuple):
@@ -251,10 +267,6 @@ def _vote_columns(votes: Named) -> Block:
         "named_reason": list(map(Naming.text, namings, votes.reason, strict=True)),
         "named_evidence": list(map(_named_evidence, namings, votes.evidence, strict=True)),
     }
-
-
-def _or_none(texts: Iterable[str]) -> list[str | None]:
-    return [text or None for text in texts]
 
 
 def _named_evidence(naming: Naming, cited: list[Evidence]) -> list[NamedEvidence]:

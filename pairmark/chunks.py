@@ -38,8 +38,8 @@ def in_columns(chosen: QuerySet[Any], size: int, *fields: str, **renamed: str | 
     compiler = wanted.query.get_compiler(DEFAULT_DB_ALIAS)
     sql, (*constants, _no_ids) = compiler.as_sql()
     converters = [CONVERTERS.get(type(column.output_field)) for column, _sql, _alias in compiler.select]
-    for chunk in in_chunks(chosen, size):
-        if found := sorted(db.fetch(sql, [*constants, *db.listed(chunk).params]), key=itemgetter(0)):
+    for rows in db.fetch_each(sql, ([*constants, *db.listed(chunk).params] for chunk in in_chunks(chosen, size))):
+        if found := sorted(rows, key=itemgetter(0)):
             yield named._make(map(_converted, zip(*found, strict=True), converters, strict=True))
 
 

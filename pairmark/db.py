@@ -4,9 +4,11 @@ Nothing here outlives a transaction on PostgreSQL, because a pooler such as PgBo
 """
 
 import threading
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cache
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import orjson
@@ -172,18 +174,26 @@ def _behind_a_pooler() -> bool:
         return cursor.fetchone()[0] != connection.connection.info.backend_pid
 
 
-def _run(sql: str, params: Sequence[Any]) -> Any:
+def _runner() -> Callable[[str, Sequence[Any]], Any]:
     """On PostgreSQL, with a cursor that prepares what it runs often. Django's own plans everything afresh."""
     database = connections[DEFAULT_DB_ALIAS]
     if on_sqlite():
-        (cursor := database.cursor()).execute(sql, params)
-        return cursor
+        return database.cursor().execute
     import psycopg
 
     if database.connection is None:
         database.ensure_connection()
-    with database.wrap_database_errors:
-        return psycopg.Cursor(database.connection).execute(sql, params, prepare=False if _behind_a_pooler() else None)
+    session, prepare = database.connection, False if _behind_a_pooler() else None
+
+    def run(sql: str, params: Sequence[Any]) -> psycopg.Cursor:
+        with database.wrap_database_errors:
+            return psycopg.Cursor(session).execute(sql, params, prepare=prepare)
+
+    return run
+
+
+def _run(sql: str, params: Sequence[Any]) -> Any:
+    return _runner()(sql, params)
 
 
 def is_true(column: str) -> str:
@@ -229,3 +239,13 @@ def references_unchecked() -> Iterator[None]:
 
 def fetch(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     return _run(sql, params).fetchall()
+
+
+def fetch_each(sql: str, each_params: Iterable[Sequence[Any]]) -> Iterator[list[tuple[Any, ...]]]:
+    """In a snapshot, PostgreSQL finds the next rows while the caller works on these."""
+    if on_sqlite() or not _thread.in_snapshot:
+        yield from (fetch(sql, params) for params in each_params)
+        return
+    with ThreadPoolExecutor(1) as ahead:
+        for cursor in ahead.map(_runner(), repeat(sql), each_params, buffersize=1):
+            yield cursor.fetchall()

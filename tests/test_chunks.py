@@ -1,6 +1,7 @@
 import pytest
 
 from pairmark import chunks
+from pairmark.db import snapshot
 from tests.support.studies import make_study
 
 
@@ -18,3 +19,13 @@ def test_columns_hold_what_the_orm_would_give(db):
     wanted = {"flag": "main", "json": "pair__query__context", "time": "batch__study__created_at", "no": "match_up__id"}
     (columns,) = chunks.in_columns(tallies, 5, **wanted)
     assert repr(list(zip(*columns, strict=True))) == repr(list(tallies.values_list("pk", *wanted.values())))
+
+
+def test_rows_that_a_snapshot_reads_ahead_come_in_order_among_other_queries(transactional_db):
+    pairs = make_study(7).pairs.all()
+    with snapshot():
+        seen = [(row.name, pairs.count()) for page in chunks.pages(pairs, 2, name="external_id") for row in page]
+        abandoned = chunks.pages(pairs, 2)
+        assert len(next(abandoned)) == 2
+        abandoned.close()
+    assert seen == [(f"p{number}", 7) for number in range(7)]
