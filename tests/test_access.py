@@ -100,7 +100,13 @@ def addresses(patterns, prefix=""):
         if isinstance(each, URLResolver):
             yield from addresses(each.url_patterns, prefix + str(each.pattern))
         else:
-            yield each.name, re.findall(r"<\w+:(\w+)>", prefix + str(each.pattern))
+            yield each.name, re.findall(r"<\w+:(\w+)>", prefix + str(each.pattern)), methods_of(each.callback)
+
+
+def methods_of(view):
+    """An API resource answers 405 to any other. Those that change most come last."""
+    calls = getattr(getattr(view, "cls", None), "calls", ("get", "post"))
+    return [method for method in ("get", "put", "patch", "delete", "post") if method in calls]
 
 
 @pytest.mark.django_db
@@ -149,7 +155,7 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
     values = {"slug": "study", "kind": "context", "name": "gold", "section": "agreement", "secret": "x"}
     client = team[who].browser if who in team else Client()
 
-    for name, parameters in addresses(get_resolver().url_patterns):
+    for name, parameters, methods in addresses(get_resolver().url_patterns):
         about = by_name.get(name, objects.get(name.removeprefix("api-").split("-")[0], assignment["id"]))
         number = about if isinstance(about, int) else 0
         if "webhook" in name:
@@ -161,11 +167,11 @@ def test_every_address_is_open_to_exactly_those_whom_its_rule_names(who, model):
         url, refused = reverse(name, kwargs={parameter: given[parameter] for parameter in parameters}), []
         is_for_readers_only = who == "viewer" and name in ("api-match-ups", "api-match-up")
         url += "?name=default" * (name == "model")
-        for method in ("get", "put", "patch", "delete", "post") if "/api/" in url else ("get", "post"):
+        for method in methods:
             reply = getattr(client, method)(url, content_type="application/json")
             b"".join(getattr(reply, "streaming_content", []))
             refused.append(reply.status_code in (401, 404, 405) or "/login/?next=" in reply.get("Location", ""))
         assert all(refused) == (who not in RULES[name]), name
-        assert refused[-1] or not is_for_readers_only, name
+        assert not is_for_readers_only or refused == [method != "get" for method in methods], name
         if name == "account_logout" and who in team:
             client = team[who].browser

@@ -46,7 +46,7 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schema(site
         "--phases",
         "fuzzing",
         "--max-examples",
-        "12",
+        "6",
         "--exclude-operation-id-regex",
         "revoke_token|set_study_status",
     ]

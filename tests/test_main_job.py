@@ -60,7 +60,7 @@ def test_16_annotators_at_once_leave_exactly_3_votes_on_each_of_100_pairs(any_si
             elif reply["reason"] == "done":
                 return
             else:
-                time.sleep(0.02)
+                time.sleep(0.2)
 
     with ThreadPoolExecutor(16) as pool:
         list(pool.map(work, any_site.callers("rush", 16)))

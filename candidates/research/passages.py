@@ -38,12 +38,12 @@ def grouped[Piece](pieces: Iterable[Piece], size: Callable[[Piece], float], room
         yield group
 
 
-def cut(text: str, room: int, level: int = 0) -> list[str]:
+def cut(text: str, room: int, level: int = 0) -> Iterator[str]:
     """At paragraphs' ends, or inside a paragraph that is too long by itself. Joined, the pieces are the text."""
     if tokens.estimate(text) <= room or level == len(_ENDS):
-        return [text]
+        return iter([text])
     small = (piece for part in _ENDS[level].split(text) for piece in cut(part, room, level + 1))
-    return ["".join(group) for group in grouped(small, tokens.estimate, room)]
+    return map("".join, grouped(small, tokens.estimate, room))
 
 
 def passages_of(title: str, url: str, text: str) -> list[Passage]:

@@ -91,7 +91,7 @@ def words_for(room: int) -> int:
 
 
 def clipped(text: str, room: int) -> str:
-    return cut(text, room)[0].strip()
+    return next(cut(text, room)).strip()
 
 
 def briefing(instructions: Sequence[str], parts: Parts) -> list[Turn]:

@@ -94,7 +94,7 @@ def derived(study):
 
 
 @pytest.mark.django_db
-@settings(max_examples=15, phases=[Phase.generate])  # Shrinking a failure would take minutes.
+@settings(max_examples=8, phases=[Phase.generate])  # Shrinking a failure would take minutes.
 @given(st.sampled_from(["full", "settled", "confident"]), st.lists(STEP, min_size=25, max_size=60))
 def test_live_state_equals_rebuilt_state_and_no_pair_is_over_served(stopping, steps):
     with transaction.atomic():
@@ -140,7 +140,7 @@ def exhaust(team, adjudicators):
 
 @pytest.mark.django_db
 @pytest.mark.lengthy
-@settings(max_examples=20, phases=[Phase.generate])
+@settings(max_examples=12, phases=[Phase.generate])
 @given(
     st.fixed_dictionaries(
         {

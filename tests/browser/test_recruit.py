@@ -19,7 +19,7 @@ def vote_on(page, pairs):
 
 
 def test_a_recruit_goes_from_the_link_to_the_completion_code(stage):
-    slug = stage.study(RECORDS, calibration_pairs=2)
+    slug = stage.study(RECORDS, calibration_pairs=2, seed_rate=0)
     owner = stage.member(slug, "owner", "owner")
     owner.goto(f"/studies/{slug}/recruit/")
     owner.get_by_label("Consent").fill("You may stop at any time.")

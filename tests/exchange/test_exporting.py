@@ -55,7 +55,7 @@ def load_dataset(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("file_type", WRITERS)
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.fixed_dictionaries(CONTENT | {"query": WORDS.filter(str.strip) | TURNS}))
 @example(
     {

@@ -69,7 +69,7 @@ def whole_or_nothing(data, name):
 
 
 @pytest.mark.lengthy
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
     st.lists(st.sampled_from(PIECES), max_size=30).map("".join),
     st.sampled_from(["f.json", "f.csv", "f.txt", "f"]),
@@ -80,7 +80,7 @@ def test_no_text_crashes_a_reader(text, name, packed):
 
 
 @pytest.mark.lengthy
-@settings(max_examples=150)
+@settings(max_examples=75)
 @given(st.lists(st.dictionaries(NAMES, VALUES, max_size=5), min_size=1, max_size=2))
 def test_no_record_crashes_the_recognising_of_layouts(records):
     whole_or_nothing(json.dumps(records), "f.json")

@@ -122,6 +122,8 @@ def break_everything(site, web_kills, postgres=None, voters=4):
                 stop(worker, signal.SIGKILL)
                 crowd.goes_on()
                 site.start("worker")
+                # One that finds no database as it starts says so and ends.
+                wait_until(lambda: site.log.count("Pairmark worker started.") == 2, 60)
                 broker.kill()
                 crowd.goes_on(6 * voters)
                 broker.start()
