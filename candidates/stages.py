@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, Field
@@ -50,11 +50,9 @@ class Listed(NamedTuple):
 def queries_by_batch(study: Study) -> dict[int, dict[str, int]]:
     """Those of `Stages` that count queries, for each batch that has any."""
     shown = {name: Count("pk", filter=condition) for name, condition in _SHOWN.items()}
-    batches = eligibility.originals(study).values("batch")
-    return {
-        row.pop("batch"): row
-        for row in batches.annotate(queries=Count("pk"), queries_screened=Count("screening"), **shown)
-    }
+    batches: QuerySet[Any, dict[str, int]] = eligibility.originals(study).values("batch")
+    counted = batches.annotate(queries=Count("pk"), queries_screened=Count("screening"), **shown)
+    return {row["batch"]: row for row in counted}
 
 
 def stage_counts(study: Study, batch: int | None, by_batch: dict[int, dict[str, int]]) -> Stages:

@@ -86,7 +86,7 @@ def _or_none[Value](values: Iterable[Value]) -> list[Value | None]:
 def _rubrics_of(study: Study, pairs: Named) -> list[dict[str, Any] | None]:
     about = Q(pair__in=pairs.pair_id) | Q(query__in=pairs.query_id, pair=None)
     current = Rubric.objects.filter(about, current=True).values("pair", "query", "arm", "kind", "version", "content")
-    found = {
+    found: dict[tuple[object, ...], dict[str, Any]] = {
         (each["arm"], each["pair"], each["query"]): {"kind": each["kind"], "version": each["version"]}
         | rubric_content(each["content"])
         for each in current

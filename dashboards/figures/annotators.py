@@ -38,7 +38,7 @@ def _with_majority(arrays: StudyArrays, votes: Votes, counts: Array) -> stats.Es
 def _standing(member: Member) -> str:
     if member.removed:
         return "removed"
-    return member.standing if member.role in member.ROLES else "imported"
+    return member.shown_standing.value if member.role in member.ROLES else "imported"
 
 
 def figures(arrays: StudyArrays) -> list[dict[str, object]]:

@@ -1,5 +1,4 @@
 from collections import Counter
-from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
@@ -24,111 +23,121 @@ def _left_out(votes: VoteCounts) -> str:
 
 
 def panels(build: Builder) -> list[Panel]:
-    found, voted = build.figures["agreement"], build.pairs()
-    overall = [
-        (
-            _("Observed agreement"),
-            found["overall"]["observed"],
-            SHARE,
-            _("How often two votes on one pair are the same."),
-        ),
+    found, disputed = build.figures["agreement"], _disputed(build)
+    if not found["overall"]["observed"]["n"]:
+        return [_overall(build, about=""), *([disputed] if disputed.rows else [])]
+    bars = _(
+        "Bars are 95% intervals, widened because pairs share queries. The dashed line is at 0.4, below which "
+        "agreement is weak."
+    )
+    nothing = _("This appears once pairs have votes from two people.")
+    return [
+        _overall(build, about=bars),
+        *([_by_dimension(build)] if found["dimensions"] else []),
+        _by_batch(build, nothing),
+        _over_time(build, nothing),
+        _between(build, found["annotator_pairs"], nothing),
+        disputed,
+    ]
+
+
+def _overall(build: Builder, about: str) -> Panel:
+    found = build.figures["agreement"]["overall"]
+    measures = [
+        (_("Observed agreement"), found["observed"], SHARE, _("How often two votes on one pair are the same.")),
         (
             _("Fleiss' kappa"),
-            found["overall"]["fleiss_kappa"],
+            found["fleiss_kappa"],
             KAPPA,
             _("The same, less what chance would give: 0 is chance, 1 is perfect."),
         ),
         (
             _("Krippendorff's alpha"),
-            found["overall"]["krippendorff_alpha"],
+            found["krippendorff_alpha"],
             KAPPA,
             _("Like kappa, with a correction for small samples."),
         ),
         (
             _("Order-neutral kappa"),
-            found["overall"]["order_neutral_kappa"],
+            found["order_neutral_kappa"],
             KAPPA,
             _("Kappa that does not depend on which report is called a."),
         ),
     ]
-    columns = [_("Fleiss' kappa"), _("Krippendorff's alpha"), _("Observed agreement")]
+    return Panel(
+        "agreement",
+        _("Overall agreement"),
+        about,
+        [_("Measure"), _("Estimate"), _("Meaning")],
+        [
+            [Cell(name), estimate(figure, scale, True, build.pairs()), Cell(meaning)]
+            for name, figure, scale, meaning in measures
+        ],
+        note=_left_out(build.figures["votes"]),
+    )
 
-    def row(label: Cell, measures: Measures, url: str) -> list[Cell]:
-        kappa = estimate(measures["fleiss_kappa"], KAPPA, drawn=True, url=url)
-        return [label, kappa, estimate(measures["krippendorff_alpha"], KAPPA), estimate(measures["observed"], SHARE)]
 
-    over_time, nothing = found["over_time"], _("This appears once pairs have votes from two people.")
-    built = [
-        Panel(
-            "agreement",
-            _("Overall agreement"),
-            _(
-                "Bars are 95% intervals, widened because pairs share queries. The dashed line is at 0.4, below which "
-                "agreement is weak."
-            ),
-            [_("Measure"), _("Estimate"), _("Meaning")],
+def _columns(first: str) -> list[str]:
+    return [first, _("Fleiss' kappa"), _("Krippendorff's alpha"), _("Observed agreement")]
+
+
+def _row(label: Cell, measures: Measures, url: str) -> list[Cell]:
+    kappa = estimate(measures["fleiss_kappa"], KAPPA, drawn=True, url=url)
+    return [label, kappa, estimate(measures["krippendorff_alpha"], KAPPA), estimate(measures["observed"], SHARE)]
+
+
+def _by_dimension(build: Builder) -> Panel:
+    dimensions = build.figures["agreement"]["dimensions"]
+    return Panel(
+        "dimensions",
+        _("By dimension"),
+        _("A dimension with low agreement needs a clearer question. “Both good” and “both bad” count as one tie."),
+        _columns(_("Dimension")),
+        [_row(Cell(build.dimension(key)), each, build.pairs()) for key, each in dimensions.items()],
+    )
+
+
+def _by_batch(build: Builder, nothing: str) -> Panel:
+    batches = build.figures["agreement"]["batches"]
+    return Panel(
+        "batches",
+        _("By batch"),
+        _("A batch whose kappa is under 0.4 is flagged."),
+        _columns(_("Batch")),
+        [_row(Cell(each["name"], warn=each["flagged"]), each, build.pairs(batch=each["id"])) for each in batches],
+        nothing,
+    )
+
+
+def _over_time(build: Builder, nothing: str) -> Panel:
+    periods = build.figures["agreement"]["over_time"]
+    return Panel(
+        "over-time",
+        _("Over time"),
+        _("Each pair is dated by its last vote. A fall can mean tiredness, a new annotator or harder pairs."),
+        _columns(_("From")),
+        [_row(Cell(each["from"]), each, build.pairs(since=each["from"])) for each in periods],
+        nothing,
+        chart=series([(each["from"][5:], each["fleiss_kappa"]) for each in periods], KAPPA),
+    )
+
+
+def _disputed(build: Builder) -> Panel:
+    return Panel(
+        "disputed",
+        _("Most disputed pairs"),
+        _("Where the votes are most evenly split. These show best what the guidelines leave open."),
+        [_("Query"), _("Pair"), "a", "b", _("Tie")],
+        [
             [
-                [Cell(name), estimate(figure, scale, True, voted), Cell(meaning)]
-                for name, figure, scale, meaning in overall
-            ],
-            note=_left_out(build.figures["votes"]),
-        ),
-        *(
-            [
-                Panel(
-                    "dimensions",
-                    _("By dimension"),
-                    _(
-                        "A dimension with low agreement needs a clearer question. “Both good” and “both bad” count as "
-                        "one tie."
-                    ),
-                    [_("Dimension"), *columns],
-                    [row(Cell(build.dimension(key)), each, voted) for key, each in found["dimensions"].items()],
-                )
+                Cell(each["query"], build.page("pair", each["page"])),
+                Cell(each["id"]),
+                *map(number, each["counts"].values()),
             ]
-            if found["dimensions"]
-            else []
-        ),
-        Panel(
-            "batches",
-            _("By batch"),
-            _("A batch whose kappa is under 0.4 is flagged."),
-            [_("Batch"), *columns],
-            [
-                row(Cell(each["name"], warn=each["flagged"]), each, build.pairs(batch=each["id"]))
-                for each in found["batches"]
-            ],
-            nothing,
-        ),
-        Panel(
-            "over-time",
-            _("Over time"),
-            _("Each pair is dated by its last vote. A fall can mean tiredness, a new annotator or harder pairs."),
-            [_("From"), *columns],
-            [row(Cell(each["from"]), each, build.pairs(since=each["from"])) for each in over_time],
-            nothing,
-            chart=series([(each["from"][5:], each["fleiss_kappa"]) for each in over_time], KAPPA),
-        ),
-        _between(build, found["annotator_pairs"], nothing),
-        Panel(
-            "disputed",
-            _("Most disputed pairs"),
-            _("Where the votes are most evenly split. These show best what the guidelines leave open."),
-            [_("Query"), _("Pair"), "a", "b", _("Tie")],
-            [
-                [
-                    Cell(each["query"], build.page("pair", each["page"])),
-                    Cell(each["id"]),
-                    *map(number, each["counts"].values()),
-                ]
-                for each in found["disputed"][:10]
-            ],
-            _("No pair has votes that differ."),
-        ),
-    ]
-    if found["overall"]["observed"]["n"]:
-        return built
-    return [replace(built[0], about=""), *(panel for panel in built if panel.key == "disputed" and panel.rows)]
+            for each in build.figures["agreement"]["disputed"][:10]
+        ],
+        _("No pair has votes that differ."),
+    )
 
 
 def _between(build: Builder, pairs: list[TwoAnnotators], nothing: str) -> Panel:

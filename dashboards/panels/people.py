@@ -16,7 +16,7 @@ def _name(build: Builder, person: Annotator) -> Cell:
 
 def annotators(build: Builder) -> list[Panel]:
     people, nobody = build.figures["annotators"], _("This appears once someone has voted.")
-    standings = dict(Standing.choices) | {"new": _("active"), "imported": _("imported"), "removed": _("removed")}
+    standings = dict(Standing.choices) | {"imported": _("imported"), "removed": _("removed")}
     examined = [each for each in people if each["last_50_known"]["n"]]
     timed = [each for each in people if each["seconds"]["n"]]
     periods = sorted({point["from"] for each in people for point in each["seeds_over_time"]})[-LATEST_PERIODS:]

@@ -1,4 +1,3 @@
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -21,15 +20,14 @@ ANSWERS_SHOWN = 6
 def _results(study: Study, progress: Progress) -> dict[str, object]:
     results = serve_results(study).data if progress["total"] else None
     answers = results["answers"] if results else []
-    annotators = team(study).filter(role=Role.ANNOTATOR)
-    began_before_gold = Q(standing=Standing.NEW, done__gt=0)
+    standings = [each.shown_standing for each in team(study).filter(role=Role.ANNOTATOR)]
     return {
         "answers": [Told(study, each) for each in answers[:ANSWERS_SHOWN]],
         "match_ups": len(answers),
         "lacks_match_ups": results is not None and not answers,
         "kappa": results and results["kappa"] and estimate(results["kappa"], KAPPA),
-        "active": annotators.filter(Q(standing=Standing.ACTIVE) | began_before_gold).count(),
-        "annotators": annotators.count(),
+        "active": standings.count(Standing.ACTIVE),
+        "annotators": len(standings),
         "ruled": Tally.objects.of(study).filter(reviewed=True, decided_by="ruling").count(),
     }
 

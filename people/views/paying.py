@@ -100,7 +100,7 @@ def drop_rates(request: HttpRequest, member: Member) -> HttpResponse:
     study, change = member.study, parsed_form(Change, request.POST)
     before, after = (payroll([study], Period(), without).in_all for without in (None, change.since))
     about = _("This study's pay for all work so far would go from %(before)s to %(after)s.")
-    url = reverse("pay", args=[study.slug])
+    url = reverse("pay", args=[study.slug], query=request.GET)
     title = _("Remove the rates that begin on %(day)s?") % {"day": change.since}
     question = Confirmation(title, about % {"before": before, "after": after}, [], _("Remove"), url)
     if before != after and not question.confirmed_by(request):

@@ -111,6 +111,11 @@ class Member(models.Model):
         return self.entered < self.study.entry_version and not self.is_owner
 
     @property
+    def shown_standing(self) -> Standing:
+        """Somebody who began before there was gold is at work, though they have not been tested."""
+        return Standing.ACTIVE if self.standing == Standing.NEW and self.done else Standing(self.standing)
+
+    @property
     def failed_check(self) -> bool:
         return self.entered == FAILED_CHECK
 

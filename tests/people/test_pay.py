@@ -98,6 +98,14 @@ def test_rates_are_removed_by_their_day_but_not_from_a_stale_tab(owner):
     assert days_of_rates(owner) == ["2026-03-01"]
 
 
+def test_removing_rates_keeps_the_period_that_the_page_showed(owner):
+    owner.send("put", "rates", votes=2, since="2026-03-01")
+    page = owner.get("pay/?until=2026-04-30")
+    assert 'pay/drop-rates/?until=2026-04-30"' in page.text
+    after = owner.confirm("pay/drop-rates/?until=2026-04-30", since="2026-03-01", seen=page.context["seen"])
+    assert (str(after.context["asked"].until), days_of_rates(owner)) == ("2026-04-30", [])
+
+
 def days_of_rates(owner):
     return [each["since"] for each in owner.send("get", "rates")["rates"]]
 
