@@ -50,7 +50,7 @@ class Listed(NamedTuple):
 def queries_by_batch(study: Study) -> dict[int, dict[str, int]]:
     """Those of `Stages` that count queries, for each batch that has any."""
     shown = {name: Count("pk", filter=condition) for name, condition in _SHOWN.items()}
-    batches: QuerySet[Any, dict[str, int]] = eligibility.originals(study).values("batch")
+    batches: QuerySet[Any, Any] = eligibility.originals(study).values("batch")
     counted = batches.annotate(queries=Count("pk"), queries_screened=Count("screening"), **shown)
     return {row["batch"]: row for row in counted}
 
