@@ -66,6 +66,18 @@ def _text(value: object) -> object:
     return json.dumps(value) if isinstance(value, bool | int | float) else value
 
 
+def _decimal(value: object) -> object:
+    """Many countries' spreadsheets save 612.5 as 612,5. Before three digits, a comma could also mark thousands."""
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", value.strip()):
+        raise ValueError(
+            _("the comma in “%(number)s” can be read in two ways. Leave it out, or use a point.")
+            % {"number": value.strip()}
+        )
+    return value.replace(",", "" if "." in value.partition(",")[2] else ".")
+
+
 def _within_limit(text: str) -> str:
     if len(text) > LONGEST_REPORT and length_without_embedded(text) > LONGEST_REPORT:
         raise ValueError(_("it can have at most %(n)s characters.") % {"n": LONGEST_REPORT})
@@ -139,7 +151,7 @@ class VoteRecord(Fields):
     dimensions: dict[Annotated[str, BeforeValidator(field_name)], Verdict] = Field({}, max_length=50)
     reason: ReportText = ""
     confidence: Annotated[Literal["low", "medium", "high", ""], BeforeValidator(verdict_of)] = ""
-    seconds: float | None = Field(None, ge=0, le=10**9)
+    seconds: Annotated[float | None, BeforeValidator(_decimal)] = Field(None, ge=0, le=10**9)
     shown_left: Annotated[Literal["a", "b", ""], BeforeValidator(verdict_of)] = ""
     """Kept for a model only, whose two orders are checked against each other."""
 

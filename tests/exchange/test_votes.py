@@ -118,3 +118,16 @@ def test_undoing_a_file_of_votes_needs_consent_where_it_changes_a_label():
     assert study.tallies.get().label == "b"
     assert owner.api.delete(f"{url}?confirm=true").status_code == 204
     assert study.tallies.get().label == "a"
+
+
+@pytest.mark.parametrize(
+    ("written", "seconds"), [("612,5", 612.5), ("0,125", 0.125), ("1,200.5", 1200.5), ("7.5", 7.5)]
+)
+def test_seconds_are_read_as_spreadsheets_save_them(written, seconds):
+    import_text(study := make_study(), f"pair_id;annotator;choice;seconds\np0;r1;a;{written}\n", "v.csv")
+    assert study.votes.get().seconds == seconds
+
+
+def test_a_comma_that_could_mark_thousands_or_decimals_is_named():
+    with pytest.raises(UserError, match="seconds: the comma in “1,200” can be read in two ways"):
+        import_text(make_study(), "pair_id;annotator;choice;seconds\np0;r1;a;1,200\n", "v.csv")
