@@ -5,15 +5,14 @@ Nothing here outlives a transaction on PostgreSQL, because a pooler such as PgBo
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cache
-from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import orjson
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, InternalError, connection, connections, transaction
 from django.db.models.expressions import RawSQL
 from filelock import FileLock
 
@@ -24,9 +23,32 @@ if TYPE_CHECKING:
     from django.db.models import Model
 
 
+class _ReadingAhead:
+    """A thread that runs a snapshot's next query on the snapshot's own connection."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._latest: Future[Any] | None = None
+
+    def ask(self, query: Callable[[], Any]) -> Future[Any]:
+        self._latest = self._thread.submit(query)
+        return self._latest
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self._thread.shutdown(cancel_futures=True)
+        # After a failed query, any other says only that the transaction is aborted.
+        if isinstance(error, InternalError) and self._latest and not self._latest.cancelled():
+            self._latest.result()
+
+
 class _ThreadState(threading.local):
     def __init__(self) -> None:
-        self.in_snapshot = self.unsynced = False
+        self.unsynced = False
+        self.ahead: _ReadingAhead | None = None
+        """During a snapshot."""
         self.exclusive: set[str] = set()
 
 
@@ -99,16 +121,16 @@ def exclusive(subject: str) -> Iterator[None]:
 @contextmanager
 def snapshot() -> Iterator[None]:
     """Read one consistent state of the database for as long as needed, without holding up writers."""
-    if connection.in_atomic_block or _thread.in_snapshot:
+    if connection.in_atomic_block or _thread.ahead:
         yield
         return
     # Not atomic(): on SQLite that would take the write lock.
     execute("BEGIN DEFERRED" if on_sqlite() else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-    _thread.in_snapshot = True
     try:
-        yield
+        with _ReadingAhead() as _thread.ahead:
+            yield
     finally:
-        _thread.in_snapshot = False
+        _thread.ahead = None
         execute("ROLLBACK")
 
 
@@ -174,26 +196,27 @@ def _behind_a_pooler() -> bool:
         return cursor.fetchone()[0] != connection.connection.info.backend_pid
 
 
-def _runner() -> Callable[[str, Sequence[Any]], Any]:
-    """On PostgreSQL, with a cursor that prepares what it runs often. Django's own plans everything afresh."""
-    database = connections[DEFAULT_DB_ALIAS]
-    if on_sqlite():
-        return database.cursor().execute
+def _on_postgres(sql: str, params: Sequence[Any]) -> Callable[[], psycopg.Cursor]:
+    """The query, for any thread to run. It is prepared if it runs often, where Django's cursor plans it afresh."""
     import psycopg
 
+    database = connections[DEFAULT_DB_ALIAS]
     if database.connection is None:
         database.ensure_connection()
     session, prepare = database.connection, False if _behind_a_pooler() else None
 
-    def run(sql: str, params: Sequence[Any]) -> psycopg.Cursor:
+    def query() -> psycopg.Cursor:
         with database.wrap_database_errors:
             return psycopg.Cursor(session).execute(sql, params, prepare=prepare)
 
-    return run
+    return query
 
 
 def _run(sql: str, params: Sequence[Any]) -> Any:
-    return _runner()(sql, params)
+    if not on_sqlite():
+        return _on_postgres(sql, params)()
+    (cursor := connections[DEFAULT_DB_ALIAS].cursor()).execute(sql, params)
+    return cursor
 
 
 def is_true(column: str) -> str:
@@ -243,9 +266,11 @@ def fetch(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
 
 def fetch_each(sql: str, each_params: Iterable[Sequence[Any]]) -> Iterator[list[tuple[Any, ...]]]:
     """In a snapshot, PostgreSQL finds the next rows while the caller works on these."""
-    if on_sqlite() or not _thread.in_snapshot:
+    if on_sqlite() or not (ahead := _thread.ahead):
         yield from (fetch(sql, params) for params in each_params)
         return
-    with ThreadPoolExecutor(1) as ahead:
-        for cursor in ahead.map(_runner(), repeat(sql), each_params, buffersize=1):
-            yield cursor.fetchall()
+    asked = (ahead.ask(_on_postgres(sql, params)) for params in each_params)
+    current = next(asked, None)
+    while current:
+        cursor, current = current.result(), next(asked, None)
+        yield cursor.fetchall()

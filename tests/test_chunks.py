@@ -1,7 +1,10 @@
+import threading
+
 import pytest
+from django.db import DatabaseError
 
 from pairmark import chunks
-from pairmark.db import snapshot
+from pairmark.db import fetch, fetch_each, snapshot
 from tests.support.studies import make_study
 
 
@@ -29,3 +32,20 @@ def test_rows_that_a_snapshot_reads_ahead_come_in_order_among_other_queries(tran
         assert len(next(abandoned)) == 2
         abandoned.close()
     assert seen == [(f"p{number}", 7) for number in range(7)]
+
+
+def test_a_query_that_fails_while_it_is_read_ahead_gives_its_own_error(transactional_db):
+    sql = "SELECT abs(CAST(%s AS bigint) - 1)"
+    with pytest.raises(DatabaseError, match="overflow|out of range"), snapshot():
+        for _rows in fetch_each(sql, [[1], [1 - 2**63]]):
+            for _other in range(200):
+                fetch("SELECT 1")
+    assert fetch("SELECT 1") == [(1,)]
+
+
+def test_nothing_is_read_ahead_once_its_snapshot_has_ended(transactional_db):
+    before = set(threading.enumerate())
+    with snapshot():
+        assert next(unfinished := fetch_each("SELECT CAST(%s AS integer)", [[1], [2], [3]])) == [(1,)]
+    assert not [each for each in set(threading.enumerate()) - before if "Executor" in each.name]
+    unfinished.close()
