@@ -91,6 +91,10 @@ class Vote(models.Model):
         return Sides(self.shown_left) if self.shown_left else AS_IMPORTED
 
 
+def counted_votes(study: Study) -> models.QuerySet[Vote]:
+    return study.votes.filter(excluded_because="").exclude(batch__published=False)
+
+
 class RulingQuerySet(models.QuerySet["Ruling"]):
     def standing(self) -> RulingQuerySet:
         return self.filter(withdrawn_at=None)

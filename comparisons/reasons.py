@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from adjudication.models import Purpose, Vote
+from adjudication.models import Purpose, Vote, counted_votes
 from adjudication.naming import Naming
 from pairmark.errors import UserError
 from pairmark.fields import as_text
@@ -73,8 +73,7 @@ def _about(systems: list[str]) -> Q:
 
 
 def with_words(study: Study) -> QuerySet[Vote]:
-    counted = study.votes.filter(excluded_because="").exclude(batch__published=False)
-    counted = counted.exclude(tally__state__in=OUT_OF_PLAY).alias(evidence_text=as_text("evidence"))
+    counted = counted_votes(study).exclude(tally__state__in=OUT_OF_PLAY).alias(evidence_text=as_text("evidence"))
     return counted.exclude(reason="", evidence_text="[]")
 
 

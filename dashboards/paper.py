@@ -10,7 +10,7 @@ from django.db.models import Count, Q
 from django.template.loader import render_to_string
 from django.utils import translation
 
-from adjudication.models import Exclusion, Purpose, Ruling
+from adjudication.models import Exclusion, Purpose, Ruling, counted_votes
 from comparisons.findings import design_of, match_ups_of
 from comparisons.rule import ANY_TIME
 from dashboards.panels import all_panels, match_ups
@@ -29,7 +29,7 @@ _SET_ASIDE = (Exclusion.TOO_FAST, Exclusion.PAUSED, Exclusion.REJECTED)
 
 
 def _facts(study: Study, figures: Figures) -> dict[str, object]:
-    counted = study.votes.filter(excluded_because="").exclude(batch__published=False)
+    counted = counted_votes(study)
     live, voted_on = (
         counted.filter(purpose=Purpose.LABEL),
         Tally.objects.of(study).filter(pk__in=counted.values("tally")),

@@ -44,7 +44,7 @@ def rubric_training(study: Study, selection: Selection) -> Iterator[RubricTraini
             rejected=each.rejected,
             split=each.split,
             context=each.context,
-            mask_systems=study.systems,
+            mask_systems=list(study.masks.systems),
             mask_patterns=study.mask_patterns,
             reference=orjson.dumps({"items": items}).decode() if items else None,
         )
@@ -65,7 +65,7 @@ def writer_training(study: Study, selection: Selection) -> Iterator[WriterRow]:
                 split=split,
                 items=rubrics.get(key),
                 rubric_prompt=weighted_question(instructions, text).messages,
-                mask_systems=study.systems,
+                mask_systems=list(study.masks.systems),
                 mask_patterns=study.mask_patterns,
             )
 

@@ -4,6 +4,7 @@ import re
 
 from django.utils.translation import gettext as _
 
+from pairmark.markdown.masking import is_an_ordinary_word
 from rubrics.content import Content, Context, Weighted
 from studies.models import Study
 from studies.sides import AS_IMPORTED
@@ -19,18 +20,18 @@ _WINNER = re.compile(
     re.I,
 )
 _BY_PLACE = re.compile(
-    r"\b(?:first|second|former|latter|left|right)(?:-hand)? (?:report|response)\b(?! (?:of|by|on|from|in)\b)"
+    r"\b(?:the )?(?:first|second|former|latter|left|right)(?:-hand)? (?:report|response)\b(?! (?:of|by|on|from|in)\b)"
     r"|第[一二][份篇个]报告|[左右][侧边]的?报告",
     re.I,
 )
 
 
 def mask_systems(study: Study, content: Context | Weighted, query: str) -> None:
-    """For what people wrote, who may know which system is which."""
+    """For what people wrote, who may know which system is which. This is stored, so ordinary words stay."""
     for part in content.items if isinstance(content, Weighted) else content.dimensions:
         for name, text in part:
             if isinstance(text, str) and name != "key":
-                setattr(part, name, study.without_systems(text, query))
+                setattr(part, name, study.without_systems(text, query, sparing=is_an_ordinary_word))
 
 
 def fault_in(content: Content) -> str:
@@ -42,7 +43,8 @@ def fault_in(content: Content) -> str:
     elif isinstance(content, Weighted):
         parts = [(item.title, AS_IMPORTED.stored_text(f"{item.title}. {item.description}")) for item in content.items]
     for name, text in parts:
-        if any(_WINNER.search(sentence) and not _ASKS.search(sentence) for sentence in _SENTENCE.findall(text)):
+        sentences = _SENTENCE.findall(_BY_PLACE.sub("⟦a⟧", text))
+        if any(_WINNER.search(sentence) and not _ASKS.search(sentence) for sentence in sentences):
             return _("“%(name)s” says which report is better. A rubric only asks.") % {"name": name}
         if isinstance(content, Context) and _BY_PLACE.search(text):
             return _("“%(name)s” names a report by its place. Write Report 1 or Report 2.") % {"name": name}

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 from pairmark.markdown.changes import Change, Changes
 
+type Contexts = list[tuple[re.Pattern[str], re.Pattern[str]]]
 MASK = "▇▇▇"
 _KNOWN = (
     "ChatGPT|GPT|OpenAI|Claude|Anthropic|Gemini|Bard|Google DeepMind|Google|Grok|xAI|Perplexity|Sonar|Copilot|"
@@ -63,7 +65,7 @@ _CONTEXTS = [
     (rf"\bI was {_MADE} by \**", ""),
     (rf"\b[Aa]s (?:\**[A-Z▇][\w▇ .-]{{1,30}}\**, )?(?:{_ASSISTANT})?{_MADE} by \**", r"(?=\**, I\b)"),
     (rf"\b[Tt]his {_THIS_REPORT}(?:\w+ )?{_MADE} (?:by|with|using) \**", ""),
-    (rf"{_OPENS_A_LINE}(?:\[\^[\w-]+\]: )?(?:Report )?(?i:generated|written|prepared) by \**", _ENDS_A_BYLINE),
+    (rf"{_OPENS_A_LINE}(?:\[\^[\w-]+\]: )?(?:Report )?(?i:(?:generated|written|prepared) by) \**", _ENDS_A_BYLINE),
     (rf"{_ELSEWHERE}\**", r"(?=\**(?:[,.،!]|$| हूँ| हूं|['’][ıiu]m))"),
     (rf"{_ELSEWHERE}[^.\n]{{0,30}}[,،][^.\n]{{0,70}}{_MADE_ELSEWHERE} \**",
      r"(?=\**(?:[,.،!]|$| entwickelt| trainiert))"),
@@ -79,16 +81,23 @@ _CONTEXTS = [
      r"(?=\**\s?(?:深度研究)?(?:辅助|自动)?(?:生成|撰写|编写|整理))"),
 ]  # fmt: skip
 # Elsewhere than at either end of a report, "Created by: Anthropic" is a fact about something else.
-_BYLINE = (
-    rf"{_OPENS_A_LINE}(?:(?:Report )?{_MADE} (?:by|with)|Authors?[*]*:|作者[*]*[:：]|撰写[*]*[:：])[:* ]{{0,5}}",
-    _ENDS_A_BYLINE,
+_BY_ELSEWHERE = (
+    r"(?i:(?:généré|rédigé|créé) par|(?:erstellt|generiert|verfasst) von|(?:generad|gerad|escrit)o (?:por|pel[oa])"
+    r"|(?:generato|scritto) da|(?:dibuat|dihasilkan) oleh|сгенерировано)"
 )
+_CREDIT = rf"(?:Report )?{_MADE} (?i:by|with)|{_BY_ELSEWHERE}|(?:Authors?|作者|撰写)[*]*[:：]"
+_CREDIT_AFTER = "(?:によって|により)(?:生成|作成)されました|에 의해 (?:생성|작성)(?:됨|되었습니다)"
+_BYLINES = [
+    (rf"{_OPENS_A_LINE}(?:{_CREDIT})[:* ]{{0,5}}", _ENDS_A_BYLINE),
+    (_OPENS_A_LINE, rf"(?=\** ?(?:{_CREDIT_AFTER})\W*$)"),
+]
 # Each starts with a literal, which makes it quick to find the few lines that are worth a closer look.
 _SIGNS = [
     r"I(?<![A-Za-z]I)[ ,'’]",
     rf"his (?:is [A-Z*]|{_THIS_REPORT})",
     "y name is",
     " by (?<=(?:rated|itten|pared) by )",
+    " B[Yy] ",
     "我(?![们国])",
     "由(?<=[告文容答是]由)",
 ]
@@ -122,6 +131,8 @@ _HIDDEN = re.compile(
     r"|<span style=\"display: ?none\">[^<]{0,20000}+</span>",
     re.S,
 )
+_LINE = re.compile(r"\S.*")
+_AFTER_AN_ADJECTIVE = re.compile(r" (?:that|of|about|enough|to|on|in|whether|if)\b")
 MOST_NAMES = 5000
 
 
@@ -146,8 +157,8 @@ def _names(systems: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(rf"(?<![A-Za-z\d])(?:(?i:{own}(?!))|{_KNOWN}){_EDITION}(?![A-Za-z])")
 
 
-_ANYWHERE = [(re.compile(rf"(?:{before})\Z"), re.compile(after)) for before, after in _CONTEXTS]
-_AT_EITHER_END = [*_ANYWHERE, (re.compile(rf"{_BYLINE[0]}\Z"), re.compile(_BYLINE[1]))]
+_AT_EITHER_END = [(re.compile(rf"(?:{before})\Z"), re.compile(after)) for before, after in _CONTEXTS + _BYLINES]
+_ANYWHERE = _AT_EITHER_END[: len(_CONTEXTS)]
 
 
 @lru_cache(maxsize=64)
@@ -173,30 +184,32 @@ def mask_patterns(text: str, masks: Masks, changes: Changes) -> str:
 
 
 def _short_end_lines(text: str) -> Iterator[tuple[int, int]]:
-    """Where the first and the last few lines start and end, if they are short."""
-    head, tail = len(text) - len(text.lstrip()), len(text.rstrip())
-    for _line in range(6):
-        end = text.find("\n", head, tail)
-        end = tail if end < 0 else end
-        if 0 < end - head < 300:
-            yield head, end
-        head = end + 1
+    """Where the first and the last few lines with words start and end, if they are short."""
+    head, tail = 0, len(text.rstrip())
+    for line in islice(_LINE.finditer(text, 0, tail), 6):
+        if len(line[0]) < 300:
+            yield line.span()
+        head = line.end()
     for _line in range(8):
         if tail <= head:
             break
         start = text.rfind("\n", 0, tail) + 1
-        if 0 < tail - start < 300:
+        if tail - start < 300:
             yield start, tail
-        tail = start - 1
+        tail = len(text[:start].rstrip())
 
 
 def _is_quoted(before: str) -> bool:
     return before.count('"') % 2 == 1 or any(before.rfind(pair[0]) > before.rfind(pair[1]) for pair in ("“”", "「」"))
 
 
-def _is_an_ordinary_word(name: re.Match[str]) -> bool:
-    """As in "I am old enough", where a system is called `old`."""
-    return bool(re.fullmatch(_LABELS, name[0]) and re.match(" [a-z]", name.string[name.end() : name.end() + 2]))
+def is_an_ordinary_word(name: re.Match[str]) -> bool:
+    """As in "old enough", "a baseline" and "I am confident that", where systems are called so."""
+    before, after = name.string[max(0, name.start() - 5) : name.start()], name.string[name.end() : name.end() + 10]
+    if re.fullmatch(_LABELS, name[0]):
+        return bool(re.match(" [a-z]", after) or re.search(r"\b[Aa]n? \Z", before))
+    is_plain = re.fullmatch("[a-z]+", name[0])
+    return bool(is_plain and re.search(rf"{_I_AM}\Z", before) and _AFTER_AN_ADJECTIVE.match(after))
 
 
 def mask_introductions(text: str, masks: Masks, changes: Changes) -> str:
@@ -207,7 +220,15 @@ def mask_introductions(text: str, masks: Masks, changes: Changes) -> str:
     }
     start = len(text) - len(text.lstrip())
     lines[start, start + len(text[start : start + 1000].partition("\n")[0])] = _ANYWHERE
-    lines |= dict.fromkeys(_short_end_lines(text), _AT_EITHER_END)
+    return mask_end_lines(_mask_names(text, lines, masks, changes), masks, changes)
+
+
+def mask_end_lines(text: str, masks: Masks, changes: Changes) -> str:
+    return _mask_names(text, dict.fromkeys(_short_end_lines(text), _AT_EITHER_END), masks, changes)
+
+
+def _mask_names(text: str, lines: dict[tuple[int, int], Contexts], masks: Masks, changes: Changes) -> str:
+    """`lines` are by where they start and end."""
     parts, done, seen = [], 0, 0
     for (start, end), contexts in sorted(lines.items(), key=lambda line: line[0]):
         line = text[start:end]
@@ -215,7 +236,7 @@ def mask_introductions(text: str, masks: Masks, changes: Changes) -> str:
             if (seen := seen + 1) > MOST_NAMES:
                 break
             lead = line[max(0, name.start() - 160) : name.start()]
-            if start + name.start() < done or _is_quoted(lead) or _is_an_ordinary_word(name):
+            if start + name.start() < done or _is_quoted(lead) or is_an_ordinary_word(name):
                 continue
             if any(before.search(lead) and after.match(line, name.end()) for before, after in contexts):
                 changes[Change.NAME].append(lead[-40:] + name[0])

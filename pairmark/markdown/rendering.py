@@ -159,7 +159,9 @@ def render_report(text: str, masks: Masks = Masks(), beside: Beside = Beside()) 
         listed.title, listed.url = code.restore(listed.title).replace("`", ""), code.restore(listed.url)
     cited = tuple(each._replace(title=masking.mask_patterns(each.title, masks, changes)) for each in beside.cited)
     _list_cited(sources, cited)
-    text = formulas.shelve_formulas(masking.drop_footers(text, changes), maths)
+    # Without its references, the text has other last lines.
+    text = masking.drop_footers(masking.mask_end_lines(text, masks, changes), changes)
+    text = formulas.shelve_formulas(text, maths)
     markup = _to_html(code.restore(source.repair(text)))
     if "<img" in markup:
         markup = pictures.place_figures(markup, dict(beside.figures), changes)

@@ -77,7 +77,7 @@ class MemberOut(Out):
     vendor_id: str = Field(description="Of a recruit, whose address is made up.")
     pseudonym: str
     role: str
-    standing: str
+    standing: str = Field(validation_alias=AliasChoices("shown_standing", "standing"))
     removed: bool
     languages: list[str]
     topics: list[str]

@@ -1,4 +1,5 @@
 import re
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from django.db import models
@@ -53,13 +54,15 @@ class Study(models.Model):
     def masks(self) -> Masks:
         return Masks((*self.systems, *self.former_systems), tuple(self.mask_patterns), self.keep_notes)
 
-    def without_systems(self, text: str, query: str) -> str:
+    def without_systems(self, text: str, query: str, sparing: Callable[[re.Match[str]], bool] | None = None) -> str:
         """For people's words about a pair. A system that the query itself names is its subject."""
         longest_first = sorted(filter(is_telling, self.systems + self.former_systems), key=len, reverse=True)
         spelt = (r"[\s_-]?".join(map(re.escape, re.split(r"[\s_-]+", name))) for name in longest_first)
         names = (rf"(?<![A-Za-z\d]){name}(?![A-Za-z\d])" for name in spelt)
         pattern = "|".join(name for name in names if not re.search(name, query, re.I))
-        return re.sub(pattern, MASK, text, flags=re.I) if pattern else text
+        if not pattern:
+            return text
+        return re.sub(pattern, lambda name: name[0] if sparing and sparing(name) else MASK, text, flags=re.I)
 
     @property
     def scope(self) -> str:

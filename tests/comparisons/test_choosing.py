@@ -75,6 +75,7 @@ def test_a_renamed_system_keeps_its_votes_and_its_mask_and_is_known_again_under_
     vote_on([voter], lambda *_: "v2")
     assert answer(owner, "zeta2", "v1")["winner"] == "zeta2"
     assert {row["system_" + row["label"]] for row in owner.exported("gold")} == {"zeta2"}
+    assert "latest2" in owner.exported("writer-training")[0]["mask_systems"]
     again = import_records(study, reports("zeta2", 12, words="\n\nAs latest2, I think so."))
     assert (again.pairs, again.pairs_known, again.reports) == (0, 12, 0)
     assert "already has a system" in owner.post("names/system/", old="v1", name="ZETA2").text

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rubrics.content import Context
+from rubrics.content import Context, Weighted
 from rubrics.neutrality import fault_in
 from tests.support.standin import reports_in
 from tests.support.studies import Person, import_records, pair_record, people, run_jobs
@@ -67,6 +67,14 @@ def test_cues_are_kept_repaired_or_dropped_and_the_share_is_shown(owner_of, mode
 def test_a_rubric_may_ask_but_not_announce(text, neutral):
     content = Context(dimensions=[{"key": "depth", "question": text}])
     assert (fault_in(content) == "") == neutral
+
+
+@pytest.mark.parametrize(
+    ("text", "neutral"),
+    [("The first report is better.", False), ("Prefer the left report.", False), ("Names the first response.", True)],
+)
+def test_a_weighted_rubric_names_no_winner_by_place(text, neutral):
+    assert (fault_in(Weighted(items=[{"title": "Depth", "description": text, "weight": 3}])) == "") == neutral
 
 
 @pytest.mark.parametrize("bad", [reply(question="Report 1 is better."), reply(good_example="..."), {"content": {}}])

@@ -244,6 +244,15 @@ def test_an_edit_cannot_name_a_system(owner_of):
     assert "Does ▇▇▇ keep" in str(Person(owner.study, "ann").next())
 
 
+def test_ordinary_words_stay_in_a_rubric_though_systems_are_called_so(owner_of):
+    study = owner_of(0).study
+    rubric = [{"key": "alignment", "question": "Is new evidence set against a baseline? See (new).", "cues": []}]
+    import_records(study, [pair_record(1, system_a="new", system_b="baseline", rubric=rubric)])
+    assert (
+        study.rubrics.get().content["dimensions"][0]["question"] == "Is new evidence set against a baseline? See (▇▇▇)."
+    )
+
+
 def test_an_upgrade_holds_a_stored_rubric_that_announces_a_winner(owner_of, monkeypatch):
     owner, verdict = owner_of(0), [{"key": "alignment", "question": "Report A > Report B", "cues": []}]
     monkeypatch.setattr("exchange.storing.rubrics.fault_in", lambda content: "")
