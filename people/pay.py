@@ -1,9 +1,8 @@
 """What each person has earned, at the rates of the day on which they worked."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
@@ -12,12 +11,13 @@ from django.utils.translation import gettext as _
 from annotation.models import Task
 from annotation.team_table import people_of
 from annotation.work_report import ALWAYS, Period, Work, work_by_task
+from pairmark import db
 from pairmark.errors import UserError
 from people.models import Participant
-from people.rates import RateCard, spans_of
+from people.rates import RateCard, Spans, spans_after, spans_of
 from studies.models import Member, Study
 
-_UNPAID = [(ALWAYS, RateCard(votes=Decimal(0)))]
+_NO_RATES = RateCard(votes=Decimal(0))
 
 
 def _in_cents(amount: Decimal) -> Decimal:
@@ -36,10 +36,12 @@ class Earnings:
 
     person: Member
     currency: str
+    has_rates: bool = False
     work: defaultdict[Task, Work] = field(default_factory=lambda: defaultdict(Work))
     unrounded: defaultdict[Task, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
 
     def add(self, work: dict[Task, Work], card: RateCard) -> None:
+        self.has_rates |= card is not _NO_RATES
         for task, done in work.items():
             self.work[task] += done
             self.unrounded[task] += card.pay_for(task, done)
@@ -77,13 +79,12 @@ class Payroll(NamedTuple):
         return " + ".join(f"{total:,} {currency}".strip() for currency, total in by_currency.items() if total) or "0"
 
 
-def payroll(studies: Iterable[Study], period: Period, without: date | None = None) -> Payroll:
-    """`without` is the day of rates to leave out, to see what removing them would do."""
+def payroll(studies: Iterable[Study], period: Period, rates_of: Callable[[Study], Spans] = spans_of) -> Payroll:
     earnings: dict[tuple[str, str, str], Earnings] = {}
     studies, without_rates = list(dict.fromkeys(studies)), []
     for study in studies:
-        spans, people = spans_of(study, without), people_of(study)
-        for span, card in spans or _UNPAID:
+        spans, people = rates_of(study), people_of(study)
+        for span, card in spans or [(ALWAYS, _NO_RATES)]:
             work = work_by_task(people, period, span)
             if work and not spans:
                 without_rates.append(study)
@@ -92,6 +93,13 @@ def payroll(studies: Iterable[Study], period: Period, without: date | None = Non
                 earnings.setdefault(who, Earnings(person, card.currency)).add(work[person.pk], card)
     by_name = sorted(earnings.values(), key=lambda each: (str(each.person).casefold(), each.currency))
     return Payroll(by_name, studies, without_rates)
+
+
+def totals_around(study: Study, change: Callable[[], None]) -> tuple[str, str]:
+    """The pay for all work so far, before and after a change of rates. The change is not made."""
+    changed = spans_after(study, change)
+    with db.snapshot():
+        return payroll([study], Period()).in_all, payroll([study], Period(), lambda _study: changed).in_all
 
 
 def pay_rows(people: Iterable[Earnings]) -> Iterator[list[object]]:

@@ -1,12 +1,14 @@
 """What a study pays for work, and from which day."""
 
 import re
+from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
 from itertools import pairwise, starmap
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
@@ -55,6 +57,9 @@ class RateCard(BaseModel):
         return self.amounts[task] * units
 
 
+type Spans = list[tuple[Span, RateCard]]
+
+
 def _card(rates: Rates) -> RateCard:
     return RateCard(since=rates.since, unit=rates.unit, currency=rates.currency, **rates.amounts)
 
@@ -70,12 +75,21 @@ def card_on(study: Study, day: date) -> RateCard | None:
     return _card(in_force).model_copy(update={"since": day}) if in_force else None
 
 
-def spans_of(study: Study, without: date | None = None) -> list[tuple[Span, RateCard]]:
+def spans_of(study: Study) -> Spans:
     """Each card with the time that it prices. The first also has all the time before it."""
-    stored = [each for each in study.rates.order_by("since") if each.since != without]
+    stored = list(study.rates.order_by("since"))
     changes = [start_of(each.since, ZoneInfo(each.time_zone)) for each in stored[1:]]
     spans = starmap(Span, pairwise([None, *changes, None]))
     return list(zip(spans, map(_card, stored), strict=False))
+
+
+def spans_after(study: Study, change: Callable[[], None]) -> Spans:
+    """As they would be. The change is taken back."""
+    with study.writing():
+        change()
+        spans = spans_of(study)
+        transaction.set_rollback(True)
+    return spans
 
 
 def stamp_of(cards: list[RateCard]) -> str:
@@ -96,7 +110,7 @@ def _in_words(rates: Rates) -> str:
 def _keep_earlier_work(study: Study, since: date) -> None:
     """New rates that come first would reprice all work before them, so that gets a copy of the rates which it had."""
     first, began = study.rates.order_by("since").first(), timezone.localdate(study.created_at)
-    if first and began < since < first.since:
+    if first and began < since <= first.since:
         same = {name: getattr(first, name) for name in ("unit", "currency", "amounts", "time_zone")}
         study.rates.create(since=began, **same)
 

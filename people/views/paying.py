@@ -1,7 +1,8 @@
+from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
+from functools import partial
 from typing import Literal
-from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -20,7 +21,7 @@ from pairmark.forms import posted, query_of
 from pairmark.spreadsheets import csv_download, write_csv
 from pairmark.text import Text
 from people.forms import RatesForm
-from people.pay import Payroll, bonus_rows, pay_rows, payroll
+from people.pay import Payroll, bonus_rows, pay_rows, payroll, totals_around
 from people.rates import Amount, RateCard, card_on, cards_of, remove_rates, set_rates, stamp_of
 from studies.access import OWNERS, action_for, page_for
 from studies.models import Member, Study
@@ -64,6 +65,23 @@ def _rates_form(request: HttpRequest, study: Study, editing: date | None) -> Rat
     return form
 
 
+def _change_rates(
+    request: HttpRequest, study: Study, change: Callable[[], None], title: str, button: str
+) -> HttpResponse | None:
+    """Makes the change, or returns the question to put first if it would reprice work that has been done."""
+    before, after = totals_around(study, change)
+    about = _("This study's pay for all work so far would go from %(before)s to %(after)s.")
+    question = Confirmation(title, about % {"before": before, "after": after}, [], button, _pay_url(request, study))
+    if before != after and study.rates.exists() and not question.confirmed_by(request):
+        return question.page(request)
+    change()
+    return None
+
+
+def _pay_url(request: HttpRequest, study: Study) -> str:
+    return reverse("pay", args=[study.slug], query=query_of(request, without=["rates"]))
+
+
 @page_for(OWNERS, when_archived=True)
 def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
     """Rates can be set after a study has ended, since that is when many are paid."""
@@ -75,12 +93,15 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
         return redirect(request.path)
     if (form := _rates_form(request, study, editing)).is_valid():
         try:
-            set_rates(study, member, parsed(RateCard, form.cleaned_data), posted(request, "seen") or None, editing)
+            card, seen = parsed(RateCard, form.cleaned_data), posted(request, "seen") or None
+            change = partial(set_rates, study, member, card, seen, editing)
+            if question := _change_rates(request, study, change, _("Reprice work that has been done?"), _("Save")):
+                return question
         except UserError as error:
             form.add_error(None, str(error))
         else:
             messages.success(request, _("Saved."))
-            return redirect(f"{request.path}?{urlencode(query_of(request, without=['rates']))}")
+            return redirect(_pay_url(request, study))
     found, cards = asked.payroll_for(member), cards_of(study)
     context = {
         "asked": asked,
@@ -97,17 +118,13 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
 
 @action_for(OWNERS, when_archived=True)
 def drop_rates(request: HttpRequest, member: Member) -> HttpResponse:
-    study, change = member.study, parsed_form(Change, request.POST)
-    before, after = (payroll([study], Period(), without).in_all for without in (None, change.since))
-    about = _("This study's pay for all work so far would go from %(before)s to %(after)s.")
-    url = reverse("pay", args=[study.slug], query=request.GET)
-    title = _("Remove the rates that begin on %(day)s?") % {"day": change.since}
-    question = Confirmation(title, about % {"before": before, "after": after}, [], _("Remove"), url)
-    if before != after and not question.confirmed_by(request):
-        return question.page(request)
-    remove_rates(study, member, change.since, change.seen)
+    study, which = member.study, parsed_form(Change, request.POST)
+    change = partial(remove_rates, study, member, which.since, which.seen)
+    title = _("Remove the rates that begin on %(day)s?") % {"day": which.since}
+    if question := _change_rates(request, study, change, title, _("Remove")):
+        return question
     messages.success(request, _("Removed. The study's log keeps what they were."))
-    return redirect(url)
+    return redirect(_pay_url(request, study))
 
 
 @page_for(OWNERS)

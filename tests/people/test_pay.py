@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.db.models import F
+from django.utils import timezone
 
 from adjudication.models import Vote
 from annotation.models import Assignment, Effort
@@ -75,7 +76,9 @@ def test_new_rates_leave_earlier_work_at_its_own_and_each_can_be_corrected_or_re
     assert earned(owner, until="2026-12-31")["ann"]["total"] == "4.00"
     page = owner.get("pay/?rates=2026-03-01").context
     assert page["form"].initial["votes"] == 2
-    owner.post("pay/", unit="piece", votes="3", since="2026-03-01", seen=page["seen"])
+    correction = {"unit": "piece", "votes": "3", "since": "2026-03-01", "seen": page["seen"]}
+    assert "from 24.00 to 26.00" in owner.post("pay/", **correction).text and earned(owner)["ann"]["total"] == "14.00"
+    owner.confirm("pay/", **correction)
     assert earned(owner)["ann"]["total"] == "16.00"
     stale = owner.post("pay/", unit="piece", votes="9", since="2026-03-01", seen=page["seen"])
     assert "someone changed the rates" in stale.text
@@ -104,6 +107,15 @@ def test_removing_rates_keeps_the_period_that_the_page_showed(owner):
     assert 'pay/drop-rates/?until=2026-04-30"' in page.text
     after = owner.confirm("pay/drop-rates/?until=2026-04-30", since="2026-03-01", seen=page.context["seen"])
     assert (str(after.context["asked"].until), days_of_rates(owner)) == ("2026-04-30", [])
+
+
+def test_new_rates_on_the_day_of_the_first_leave_the_work_before_it_alone(owner):
+    later = str(timezone.localdate() + timedelta(days=2))
+    owner.send("put", "rates", votes=4)
+    owner.study.rates.update(since=later)
+    before = earned(owner)["ann"]["total"]
+    assert "Saved." in owner.post("pay/", unit="piece", votes="10", since=later).text
+    assert earned(owner)["ann"]["total"] == before == "16.00" and days_of_rates(owner)[1:] == [later]
 
 
 def days_of_rates(owner):
