@@ -69,7 +69,9 @@ class Effect:
     def facts(self) -> list[tuple[str, int]]:
         """The numbers that are not 0, by name, or else the one that says that no harm is done."""
         facts = [(_(name), getattr(self, key)) for key, name in _NAMES.items()]
-        facts.append((_("More votes needed") if self.votes_wanted > 0 else _("Votes saved"), abs(self.votes_wanted)))
+        facts.append(
+            (_("More votes needed") if self.votes_wanted > 0 else _("Votes no longer needed"), abs(self.votes_wanted))
+        )
         return [fact for fact in facts if fact[1]] or [(_("Labels changed"), 0)]
 
     def label_facts(self) -> list[tuple[str, int]]:

@@ -74,7 +74,7 @@ def next_calibration_pair(member: Member) -> Assignment | Idle | None:
         return None
     ready = [prospect for prospect in pool if prospect.ready]
     if not ready:
-        return Idle("waiting", _("Rubrics for the next pairs are still being prepared."))
+        return Idle("waiting", _("The next pairs are waiting for their rubrics."))
     # They should not vote on a report from their debrief, so reports that live pairs still need are used last.
     live = Pair.objects.filter(query__in={each.query_id for each in ready}, tallies__state=State.OPEN)
     needed = {key for keys in live.filter(~Q(gold__gt="")).values_list("key_a", "key_b") for key in keys}

@@ -10,7 +10,7 @@ from adjudication.deciding import majority
 from adjudication.judgements import Judgement
 from adjudication.models import Purpose, Vote
 from adjudication.settling import settle
-from annotation import leases
+from annotation import calibration, leases
 from annotation.correcting import correctable_until
 from annotation.efforts import note_effort
 from annotation.models import Assignment, Effort, Lane
@@ -42,6 +42,7 @@ def cast_under_lock(assignment: Assignment, submission: Submission, judgement: J
     vote = _new_vote(assignment, judgement, submission.active_seconds, timezone.now())
     rows.save_new(vote)
     _finish(assignment, vote)
+    calibration.begin_if_due(assignment.member)  # Gold may have come while their first pair was open.
     _credit(assignment, vote)
     return vote
 

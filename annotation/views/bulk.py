@@ -47,16 +47,18 @@ def _ticked(request: HttpRequest, actor: Member) -> list[Member]:
 
 def _decide(request: HttpRequest, actor: Member, decision: Decision) -> HttpResponse:
     study, url = actor.study, reverse("team", args=[actor.study.slug])
-    if not (chosen := [each.pk for each in _ticked(request, actor) if decision.applies(each)]):
+    if not (people := [each for each in _ticked(request, actor) if decision.applies(each)]):
         raise UserError(_("That changes nothing for the people whom you ticked."))
+    chosen = [each.pk for each in people]
 
     def act() -> None:
         for person in study.members.filter(pk__in=chosen):
             decision.act(person)
 
     voted_on = study.tallies.filter(pk__in=Vote.objects.filter(member__in=chosen).values("tally"))
-    facts = [(_("People"), len(chosen)), *rehearse(study, voted_on, act).facts()]
-    question = Confirmation(decision.title, decision.about, facts, _("Go ahead"), url)
+    named = str(people[0]) if len(people) == 1 else _("%(n)d people") % {"n": len(people)}
+    facts = rehearse(study, voted_on, act).facts()
+    question = Confirmation(decision.title % {"name": named}, decision.about, facts, _("Go ahead"), url)
     if not question.confirmed_by(request):
         return question.page(request)
     with study.writing():
@@ -68,10 +70,11 @@ def _decide(request: HttpRequest, actor: Member, decision: Decision) -> HttpResp
 @action_for(OWNERS)
 def pause(request: HttpRequest, member: Member) -> HttpResponse:
     about = _(
-        "They get no more pairs, and their votes stay as they are. To set votes aside, pause one person at a time."
+        "They get no more pairs, and their votes stay as they are. "
+        "To set someone's votes aside, pause them on their own page."
     )
     act = partial(standing.pause_annotator, actor=member, keep_votes=True)
-    return _decide(request, member, Decision(_("Pause these people?"), about, lambda each: each.may_work, act))
+    return _decide(request, member, Decision(_("Pause %(name)s?"), about, lambda each: each.may_work, act))
 
 
 @action_for(OWNERS)
@@ -81,14 +84,14 @@ def reinstate(request: HttpRequest, member: Member) -> HttpResponse:
 
     about = _("They get pairs again, and the votes that their pause set aside count again.")
     act = partial(standing.reinstate, actor=member)
-    return _decide(request, member, Decision(_("Let these people work?"), about, is_barred, act))
+    return _decide(request, member, Decision(_("Let %(name)s work?"), about, is_barred, act))
 
 
 @action_for(OWNERS)
 def remove(request: HttpRequest, member: Member) -> HttpResponse:
     about = _("Their access ends at once, and their open pairs go to others. You can bring them back from their page.")
     act = partial(standing.remove_member, actor=member)
-    return _decide(request, member, Decision(_("Remove these people?"), about, lambda each: True, act))
+    return _decide(request, member, Decision(_("Remove %(name)s?"), about, lambda each: True, act))
 
 
 @action_for(OWNERS)

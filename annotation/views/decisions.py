@@ -49,8 +49,8 @@ def pause(request: HttpRequest, member: Member, public_id: str) -> HttpResponse:
     person, act = _not_yet_paused(member, public_id), partial(standing.pause_annotator, actor=member)
     effect, keep = standing.effect_on(person, act), Alternative(_("Pause, and keep their votes"), _url("hold", person))
     about = _(
-        "They get no more pairs. Until you reinstate them, their votes stop counting back to the last known answer "
-        "that they got right before their recent misses. If there is none, all of their votes do."
+        "They get no more pairs. The votes in doubt are those since they last did well on known answers, or all of "
+        "them if they never have. Votes that are set aside count again when you reinstate them."
     )
     question = Confirmation(
         _("Pause %(name)s?") % {"name": person},

@@ -31,11 +31,11 @@ def panels(build: Builder) -> list[Panel]:
         "agreement is weak."
     )
     nothing = _("This appears once pairs have votes from two people.")
+    breakdowns = [_by_batch(build), _over_time(build)]
     return [
         _overall(build, about=bars),
         *([_by_dimension(build)] if found["dimensions"] else []),
-        _by_batch(build, nothing),
-        _over_time(build, nothing),
+        *(each for each in breakdowns if len(each.rows) > 1),  # One row would repeat the overall figures.
         _between(build, found["annotator_pairs"], nothing),
         disputed,
     ]
@@ -97,7 +97,7 @@ def _by_dimension(build: Builder) -> Panel:
     )
 
 
-def _by_batch(build: Builder, nothing: str) -> Panel:
+def _by_batch(build: Builder) -> Panel:
     batches = build.figures["agreement"]["batches"]
     return Panel(
         "batches",
@@ -105,11 +105,10 @@ def _by_batch(build: Builder, nothing: str) -> Panel:
         _("A batch whose kappa is under 0.4 is flagged."),
         _columns(_("Batch")),
         [_row(Cell(each["name"], warn=each["flagged"]), each, build.pairs(batch=each["id"])) for each in batches],
-        nothing,
     )
 
 
-def _over_time(build: Builder, nothing: str) -> Panel:
+def _over_time(build: Builder) -> Panel:
     periods = build.figures["agreement"]["over_time"]
     return Panel(
         "over-time",
@@ -117,7 +116,6 @@ def _over_time(build: Builder, nothing: str) -> Panel:
         _("Each pair is dated by its last vote. A fall can mean tiredness, a new annotator or harder pairs."),
         _columns(_("From")),
         [_row(Cell(each["from"]), each, build.pairs(since=each["from"])) for each in periods],
-        nothing,
         chart=series([(each["from"][5:], each["fleiss_kappa"]) for each in periods], KAPPA),
     )
 

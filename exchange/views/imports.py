@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Count
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -69,7 +70,8 @@ def import_page(request: HttpRequest, member: Member) -> HttpResponse:
         return redirect("preview", study.slug, keep_files(study, request).key)
     job = IMPORT.jobs(study.scope).last()
     context: dict[str, object] = {"job": job, "summary": Summary(**job.result) if job and job.result else None}
-    context |= {"batches": study.batches.filter(published=True).order_by("-pk"), "worker_alive": worker_alive()}
+    batches = study.batches.filter(published=True).annotate(pair_count=Count("pairs")).order_by("-pk")
+    context |= {"batches": batches, "worker_alive": worker_alive()}
     return render(request, "exchange/import.html", context)
 
 

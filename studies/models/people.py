@@ -116,6 +116,11 @@ class Member(models.Model):
         return Standing.ACTIVE if self.standing == Standing.NEW and self.done else Standing(self.standing)
 
     @property
+    def was_spared_calibration(self) -> bool:
+        others_take_it = self.study.has_gold and self.study.protocol.calibration_pairs > 0
+        return others_take_it and not self.is_owner and self.shown_standing != self.standing
+
+    @property
     def failed_check(self) -> bool:
         return self.entered == FAILED_CHECK
 

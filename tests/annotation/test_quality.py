@@ -320,15 +320,29 @@ def test_a_retired_gold_pair_that_everyone_has_seen_is_listed_as_stranded():
     assert list(stranded(study).values()) == ["exhausted"]
 
 
-@pytest.mark.parametrize(("has_draft", "calibration_pairs"), [(False, 2), (True, 0)])
-def test_a_mere_look_at_a_pair_before_there_was_gold_is_no_way_round_calibration(has_draft, calibration_pairs):
-    study = make_study(1, calibration_pairs=2)
+@pytest.mark.parametrize("has_draft", [False, True])
+def test_a_pair_that_was_open_before_there_was_gold_is_no_way_round_calibration(has_draft):
+    study = make_study(2, calibration_pairs=2, seed_rate=0)
     ann, owner = Person(study, "ann"), Person(study, "own", "owner")
     first = ann.next()
     if has_draft:
         save_draft(ann.member.assignments.get(), DraftUpdate(reason="Begun.", revision=0))
     import_records(study, gold_records(3))
-    assert calibrate(ann, misses=0) == calibration_pairs
-    assert ann.next()["query"] == first["query"]
+    if has_draft:
+        assert ann.next()["id"] == first["id"]
+        ann.vote()
+    assert owner.get("").context["active"] == 0 and calibrate(ann, misses=0) == 2
+    assert (ann.next()["query"] == first["query"]) != has_draft
     ann.vote()
-    assert study.tallies.get(gold=False).leased == 0 and owner.get("").context["active"] == 1
+    assert not study.tallies.filter(leased__gt=0).exists() and owner.get("").context["active"] == 1
+
+
+def test_a_members_page_says_when_they_began_too_early_to_be_calibrated():
+    study = make_study(2, calibration_pairs=2, seed_rate=0)
+    ann, owner = Person(study, "ann"), Person(study, "own", "owner")
+    ann.vote()
+    page = f"team/{ann.member.public_id}/"
+    assert "not calibrated" not in owner.get(page).text
+    import_records(study, gold_records(3))
+    assert "not calibrated" in owner.get(page).text and calibrate(ann, misses=0) == 0
+    assert owner.send("get", "members")["results"][0]["standing"] == "active"

@@ -159,6 +159,7 @@ def test_the_best_two_sound_reports_are_paired_and_overruling_replaces_only_an_u
         owner.send("post", f"runs/{run['id']}", action="start")
     run_all_jobs()
     assert paired(owner) == {frozenset("xy"): 3}
+    assert [batch.pair_count for batch in owner.get("import/").context["batches"]] == [3]
     flaws = {each["system"]: each["screening"]["flaws"] for each in queries(owner)[0]["reports"]}
     assert flaws == {"v": ["evident_errors"], "w": ["broken_citations"], "x": [], "y": [], "z": []}
     Person(owner.study, "ann").next()

@@ -128,7 +128,7 @@ def test_the_team_page_shows_accuracy_and_hours_and_acts_on_many():
     row = owner.get("team/").context["rows"][0]
     assert (row.right, row.known, row.hours, bool(row.last_active)) == (3, 4, 1, True)
     both = [each.member.public_id for each in (ann, bob, owner)]
-    assert owner.asked("team/pause/", people=both)["People"] == 2
+    assert "Pause 2 people?" in owner.post("team/pause/", people=both).text
     owner.confirm("team/pause/", people=both)
     assert [each.ask()["reason"] for each in (ann, bob)] == ["paused"] * 2
     owner.confirm("team/reinstate/", people=both)
