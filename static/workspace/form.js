@@ -87,6 +87,8 @@ function votesOn(key) {
 /** An adjudicator comes only for those without a majority, which otherwise get no label. */
 const toDecide = () => steps.filter((each) => !ruling || assignment.review.without_majority.includes(each.key));
 
+const MOST_ROWS_ABOVE_VOTES = 4;
+
 function recap() {
   const row = (each) =>
     make(
@@ -95,8 +97,11 @@ function recap() {
       make("span", {}, each.name),
       make("b", {}, say(draft.content.dimensions[each.key] ?? (ruling ? "decide" : "–"))),
     );
-  const lead = ruling && make("p", {}, say("withoutMajority"));
-  return make("div", {}, lead, ...toDecide().map(row));
+  const rows = toDecide().map(row);
+  if (ruling && rows.length > MOST_ROWS_ABOVE_VOTES) {
+    return make("details", {}, make("summary", {}, say("withoutMajority")), ...rows);
+  }
+  return make("div", {}, ruling && make("p", {}, say("withoutMajority")), ...rows);
 }
 
 function drawGuide() {

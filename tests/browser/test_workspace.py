@@ -378,3 +378,16 @@ def test_an_adjudicator_steps_through_the_dimensions_without_a_majority_and_can_
     submit(page)
     page.get_by_role("button", name="Correct last ruling").click()
     expect(page.locator(".recap b")).to_have_text(["Report 1", "Report 2"])
+
+
+def test_many_dimensions_without_a_majority_leave_the_votes_in_view(stage):
+    votes = [
+        {"annotator": name, "choice": choice, "dimensions": {each.key: choice for each in LOGIC}}
+        for name, choice in (("ann", "a"), ("bo", "b"))
+    ]
+    slug = stage.study([pair_record(0, votes=votes)], "logic", rubric="general", votes_per_pair=2)
+    page = stage.at_work(slug, "judge", "adjudicator", "adjudicate")
+    expect(page.get_by_text("voted").last).to_be_in_viewport()
+    page.get_by_text("Decide the dimensions").click()
+    page.locator(".recap").last.click()
+    expect(page.locator("#step-name")).to_contain_text("8/8")
