@@ -65,17 +65,16 @@ def _rates_form(request: HttpRequest, study: Study, editing: date | None) -> Rat
     return form
 
 
-def _change_rates(
+def _question(
     request: HttpRequest, study: Study, change: Callable[[], None], title: str, button: str
-) -> HttpResponse | None:
-    """Makes the change, or returns the question to put first if it would reprice work that has been done."""
+) -> Confirmation | None:
+    """What must still be confirmed, if the change would reprice work that has been done. First rates never do."""
+    if not study.rates.exists():
+        return None
     before, after = totals_around(study, change)
     about = _("This study's pay for all work so far would go from %(before)s to %(after)s.")
     question = Confirmation(title, about % {"before": before, "after": after}, [], button, _pay_url(request, study))
-    if before != after and study.rates.exists() and not question.confirmed_by(request):
-        return question.page(request)
-    change()
-    return None
+    return None if before == after or question.confirmed_by(request) else question
 
 
 def _pay_url(request: HttpRequest, study: Study) -> str:
@@ -95,8 +94,9 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
         try:
             card, seen = parsed(RateCard, form.cleaned_data), posted(request, "seen") or None
             change = partial(set_rates, study, member, card, seen, editing)
-            if question := _change_rates(request, study, change, _("Reprice work that has been done?"), _("Save")):
-                return question
+            if question := _question(request, study, change, _("Reprice work that has been done?"), _("Save")):
+                return question.page(request)
+            change()
         except UserError as error:
             form.add_error(None, str(error))
         else:
@@ -121,8 +121,9 @@ def drop_rates(request: HttpRequest, member: Member) -> HttpResponse:
     study, which = member.study, parsed_form(Change, request.POST)
     change = partial(remove_rates, study, member, which.since, which.seen)
     title = _("Remove the rates that begin on %(day)s?") % {"day": which.since}
-    if question := _change_rates(request, study, change, title, _("Remove")):
-        return question
+    if question := _question(request, study, change, title, _("Remove")):
+        return question.page(request)
+    change()
     messages.success(request, _("Removed. The study's log keeps what they were."))
     return redirect(_pay_url(request, study))
 
