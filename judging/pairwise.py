@@ -101,7 +101,7 @@ class Judge(Plan[JudgeOptions, Judged]):
         # Asked apart, the indexes answer each and no verdict is read.
         unasked = tallies.filter(~Exists(given.filter(pair=OuterRef("pair")))).values_list("pair", flat=True)
         unanswered = given.filter(Exists(tallies.filter(pair=OuterRef("pair"))), whole=False)
-        pairs = sorted([*unasked, *unanswered.values_list("pair", flat=True)])
+        pairs = sorted({*unasked, *unanswered.values_list("pair", flat=True)})
         probes = self.study.probes.filter(
             ~Exists(given.filter(probe=OuterRef("pk"), whole=True)), status=Probe.Status.ACCEPTED
         )
