@@ -138,6 +138,24 @@ class Effort(models.Model):
     at = models.DateTimeField(default=timezone.now)
 
 
+class Subtotal(models.Model):
+    """Of some of one person's votes with one purpose and on one day, so that a large study's work adds up quickly.
+
+    It is derived, but never out of date: a vote's times do not change, and work is deleted only with its study.
+    """
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="subtotals")
+    purpose = models.CharField(max_length=12, choices=Purpose)
+    first_vote = models.BigIntegerField(unique=True, help_text="Unique, so that two jobs cannot both count a vote.")
+    last_vote = models.BigIntegerField()
+    began = models.DateTimeField()
+    ended = models.DateTimeField()
+    done = models.IntegerField()
+    fast = models.IntegerField()
+    active = models.FloatField(help_text="In seconds, like `elapsed`.")
+    elapsed = models.FloatField()
+
+
 class StandingChange(models.Model):
     """A decision about an annotator. With their votes and the gold answers, these give their standing."""
 

@@ -7,7 +7,7 @@ from django.db.models import Count, F, Max, Q, QuerySet
 
 from adjudication.models import KNOWN_ANSWER, Vote
 from annotation.models import Effort, Task
-from annotation.work_report import Period, work_by_task
+from annotation.work_totals import work_by_task
 from studies.models import Member, Study
 
 
@@ -33,7 +33,7 @@ def team_rows(study: Study) -> list[Row]:
     right = Count("pk", filter=Q(choice=F("tally__pair__gold")))
     scores = {pk: score for pk, *score in marked.annotate(right=right, known=Count("pk"))}
     efforts = dict(Effort.objects.filter(member__in=people).values_list("member").annotate(Max("at")))
-    work = work_by_task(people, Period())
+    work = work_by_task(people)
     return [
         Row(
             person,

@@ -24,7 +24,8 @@ from studies.runs.status import Forecast, priced
 
 _DROPPED = Q(screening__use=Use.DROP)
 _IN_USE = Pair.objects.filter(tallies__main=True, tallies__withdrawn=False)
-_PAIRED = Exists(_IN_USE.filter(query=OuterRef("pk"))) | Exists(_IN_USE.filter(query=OuterRef("screening__rewrite")))
+_REWRITE_PAIRED = Q(screening__rewrite__isnull=False) & Exists(_IN_USE.filter(query=OuterRef("screening__rewrite")))
+_PAIRED = Exists(_IN_USE.filter(query=OuterRef("pk"))) | _REWRITE_PAIRED
 _SHOWN = {"dropped": _DROPPED, "rewritten": Q(screening__use=Use.REWRITE), "unpaired": ~_PAIRED & ~_DROPPED}
 
 

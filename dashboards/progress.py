@@ -3,27 +3,30 @@
 from collections import Counter
 from datetime import date, timedelta
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from adjudication.models import Purpose, Vote
 from annotation.gold import gold_pairs, short_of_seeds
-from annotation.standing import WORK
+from annotation.models import Task
+from annotation.periods import ALWAYS, Period, Span
 from annotation.stranded import Stuck, stranded
+from annotation.work_totals import work_done
 from annotation.workload import TYPICAL_SECONDS, median_seconds
 from dashboards.schema import Progress
-from pairmark.days import local_day, start_of
 from studies.finishing import finished_state
 from studies.models import Review, State, Study, Tally
 
 DAYS_SHOWN = 30
 
 
-def _votes_by_day(work: QuerySet[Vote], first: date) -> Counter[date]:
-    """In the current time zone."""
-    start = start_of(first, timezone.get_current_timezone())
-    return Counter(dict(work.filter(cast_at__gte=start).values_list(local_day("cast_at", start)).annotate(Count("pk"))))
+def _votes_cast(study: Study, span: Span, by_day: bool = False) -> Counter[date]:
+    cast: Counter[date] = Counter()
+    for each in work_done(study.members.all(), span, by_day):
+        if each.task in (Task.VOTE, Task.CALIBRATION):
+            cast[each.day] += each.work.done
+    return +cast  # Without the days on which people only skipped.
 
 
 def compute_progress(study: Study) -> Progress:
@@ -51,9 +54,9 @@ def _progress(study: Study) -> Progress:
             started += group["voted"]
 
     days = [now.date() - timedelta(days=back) for back in reversed(range(DAYS_SHOWN))]
-    votes = Vote.objects.filter(member__in=study.members.all(), original=None)  # By member, an index has them.
-    work = votes.filter(purpose__in=WORK)
-    by_day = _votes_by_day(work, days[0])
+    by_day = _votes_cast(study, Period(since=days[0]).span, by_day=True)
+    # By member, an index has them.
+    imported = Vote.objects.filter(member__in=study.members.all(), purpose=Purpose.IMPORTED, original=None)
     last_week = [day for day in days[-7:] if by_day and day >= min(by_day)]
     pace = sum(by_day[day] for day in last_week) / max(1, len(last_week))
     measured = median_seconds(study)
@@ -70,8 +73,8 @@ def _progress(study: Study) -> Progress:
         "waiting_for_rubric": waiting,
         "backlog": backlog,
         "votes_wanted": wanted,
-        "votes_cast": work.count(),
-        "votes_imported": votes.filter(purpose=Purpose.IMPORTED).exclude(batch__published=False).count(),
+        "votes_cast": _votes_cast(study, ALWAYS).total(),
+        "votes_imported": imported.exclude(batch__published=False).count(),
         "votes_by_day": [(str(day), by_day[day]) for day in days],
         "votes_a_day": pace,
         "finish": str(now.date() + timedelta(days=min(36500, to_cast / pace))) if will_finish else None,

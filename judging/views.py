@@ -57,11 +57,13 @@ def new_probe_writer(request: HttpRequest, member: Member) -> HttpResponse:
     return redirect("judges", member.study.slug)
 
 
-def render_runs(request: HttpRequest, study: Study, **more: object) -> HttpResponse:
+def render_runs(request: HttpRequest, study: Study, cards_follow: bool = False, **more: object) -> HttpResponse:
+    """If `cards_follow`, the page does not wait for its runs' cards, but asks for each once it is shown."""
     context = model_choices() | {
-        "judges": statuses(study, Judge),
-        "scorers": statuses(study, Generator, Scorer),
-        "writers": statuses(study, probes.ProbeWriter),
+        "card": "parts/run_to_come.html" if cards_follow else "parts/run.html",
+        "judges": statuses(study, Judge, count=not cards_follow),
+        "scorers": statuses(study, Generator, Scorer, count=not cards_follow),
+        "writers": statuses(study, probes.ProbeWriter, count=not cards_follow),
         "imported": [each for each in sources(study) if each.member],
         "labels": labelled(study).count(),
         "sources": SOURCE_NAMES,

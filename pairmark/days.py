@@ -1,7 +1,7 @@
 """Calendar days in a time zone: when one starts, and on which a stored time falls."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from django.db.models import Case, DateField, F, Func, Value, When
@@ -40,11 +40,15 @@ def _offsets_until(first: datetime, last: datetime) -> Iterator[tuple[datetime, 
         day += _STEP
 
 
-def local_day(column: str, earliest: datetime) -> Func:
-    """For times from then until now. On SQLite, `TruncDate` would call Python for every row."""
+def local_days(earliest: datetime) -> Callable[[str], Func]:
+    """Gives a column's day, for times from then until now. On SQLite, `TruncDate` would call Python for every row."""
     if not db.on_sqlite():
-        return TruncDate(column)
+        return TruncDate
     now = timezone.now()
-    past = [When(LessThan(F(column), end), then=Value(offset)) for end, offset in _offsets_until(earliest, now)]
-    offset = Case(*past, default=Value(_offset(now)))
-    return Func(column, offset, function="date", output_field=DateField())
+    changes = list(_offsets_until(earliest, now))
+
+    def day_of(column: str) -> Func:
+        past = [When(LessThan(F(column), end), then=Value(offset)) for end, offset in changes]
+        return Func(column, Case(*past, default=Value(_offset(now))), function="date", output_field=DateField())
+
+    return day_of

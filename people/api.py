@@ -7,8 +7,8 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from pydantic import Field
 
+from annotation.periods import Day, Period
 from annotation.team_table import people_of
-from annotation.work_report import Day, Period
 from pairmark.spreadsheets import csv_download
 from pairmark.strict import Strict
 from pairmark.web import absolute

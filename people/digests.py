@@ -1,6 +1,5 @@
 """One mail a day at most, with whatever is new for a person in all their studies."""
 
-import time
 from datetime import timedelta
 
 from django.conf import settings
@@ -24,16 +23,12 @@ from people.models import Told
 from studies.models import Member, Study
 
 APART = timedelta(hours=24)
-LOOK_EVERY = 3600
 SIGNER = signing.Signer(salt="no more digests")
-_next_look = 0.0
 
 
 def request_digests() -> None:
     """A sweep."""
-    global _next_look
-    if settings.MAIL and time.monotonic() > _next_look:
-        _next_look = time.monotonic() + LOOK_EVERY
+    if settings.MAIL:
         DIGESTS.enqueue("server", "all")
 
 

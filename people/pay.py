@@ -9,8 +9,9 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from annotation.models import Task
+from annotation.periods import ALWAYS, Period
 from annotation.team_table import people_of
-from annotation.work_report import ALWAYS, Period, Work, work_by_task
+from annotation.work_totals import Work, work_by_task
 from pairmark import db
 from pairmark.errors import UserError
 from people.models import Participant
@@ -85,7 +86,7 @@ def payroll(studies: Iterable[Study], period: Period, rates_of: Callable[[Study]
     for study in studies:
         spans, people = rates_of(study), people_of(study)
         for span, card in spans or [(ALWAYS, _NO_RATES)]:
-            work = work_by_task(people, period, span)
+            work = work_by_task(people, period.span & span)
             if work and not spans:
                 without_rates.append(study)
             for person in (each for each in people.select_related("user") if each.pk in work):

@@ -14,7 +14,8 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
 
 from annotation.models import Task
-from annotation.work_report import Day, Span, Work
+from annotation.periods import Day, Span
+from annotation.work_totals import Work
 from pairmark import ids
 from pairmark.days import start_of
 from pairmark.errors import Absent, Conflict, Stale

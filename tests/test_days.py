@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from django.utils import timezone
 
-from pairmark.days import local_day
+from pairmark.days import local_days
 from studies.models import Event
 from tests.support.studies import make_study
 
@@ -24,7 +24,6 @@ def test_the_database_finds_the_same_day_as_python(db, zone):
     study = make_study(0)
     Event.objects.bulk_create(Event(study=study, code="timed", at=at) for at in times)
     with timezone.override(zone):
-        found = dict(
-            study.events.filter(code="timed").values_list("at", local_day("at", study.events.earliest("at").at))
-        )
+        day_of = local_days(study.events.earliest("at").at)
+        found = dict(study.events.filter(code="timed").values_list("at", day_of("at")))
     assert found == {at: at.astimezone(ZoneInfo(zone)).date() for at in times}

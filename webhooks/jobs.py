@@ -18,4 +18,4 @@ TYPES = {
 for code in TYPES:
     subscribe(code, "webhooks.hooks.queue_deliveries")
 declare_sweep("webhooks.sweeps.request_deliveries")
-declare_sweep("webhooks.sweeps.request_looks")
+declare_sweep("webhooks.sweeps.request_looks", every=10)

@@ -1,6 +1,5 @@
 """Queueing the webhooks' jobs. These run often, so they are a few small queries."""
 
-import time
 from datetime import timedelta
 
 from django.utils import timezone
@@ -17,8 +16,6 @@ from webhooks.watching import wants_a_look
 IN_HAND = timedelta(minutes=10)
 """After this, a delivery whose job was lost gets another."""
 LOGGED = timedelta(days=30)
-LOOK_EVERY = 10
-_next_look = 0.0
 
 
 def request_delivery(delivery: Delivery) -> Job:
@@ -46,10 +43,6 @@ def _tidy() -> None:
 
 
 def request_looks() -> None:
-    global _next_look
-    if time.monotonic() < _next_look:
-        return
-    _next_look = time.monotonic() + LOOK_EVERY
     if not (covered := set(Hook.objects.values_list("study", flat=True))):
         return
     _tidy()

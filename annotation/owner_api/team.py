@@ -10,9 +10,10 @@ from pydantic import Field
 from annotation import standing
 from annotation.calibration import retrain
 from annotation.models import Assignment
+from annotation.periods import Period
 from annotation.team_table import people_of
 from annotation.threads import reply
-from annotation.work_report import Period, work_report_rows
+from annotation.work_totals import work_report_rows
 from pairmark.errors import Conflict
 from pairmark.spreadsheets import csv_download
 from pairmark.text import Text

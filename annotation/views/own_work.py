@@ -14,9 +14,10 @@ from annotation.allocation import review_queue, why_barred
 from annotation.correcting import correctable_until
 from annotation.models import Assignment, Effort, Lane, Note, Task
 from annotation.news import new_guidelines, new_replies
+from annotation.periods import Period
 from annotation.standing import record_of
 from annotation.threads import leave_note
-from annotation.work_report import Period, work_by_task, work_report_rows
+from annotation.work_totals import work_by_task, work_report_rows
 from annotation.workload import done_today, limit_reached
 from pairmark.errors import parsed_form
 from pairmark.forms import page_of, posted, query_of
@@ -59,13 +60,13 @@ def own_page(request: HttpRequest, member: Member) -> HttpResponse:
     listed = member.assignments.filter(has_notes if only_notes else finished | has_notes).order_by("-opened_at")
     page = page_of(request, listed.select_related("vote", "ruling", "pair__query").prefetch_related("notes"), 20)
     decisions = member.efforts.filter(kind=Effort.Kind.DECISION)
-    work = work_by_task(Member.objects.filter(pk=member.pk), Period())[member.pk]
+    work = work_by_task(Member.objects.filter(pk=member.pk))[member.pk]
     context = {
         "page": page,
         "history": list(map(_history_row, page)),
         "only_notes": only_notes,
         "today": done_today(member, timezone.now())
-        + decisions.filter(Period(since=timezone.localdate()).holds("at")).count(),
+        + decisions.filter(Period(since=timezone.localdate()).span.holds("at")).count(),
         "hours": sum(each.hours for each in work.values()),
         "rulings": work[Task.RULING].done,
         "gold": work[Task.GOLD].done,

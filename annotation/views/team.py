@@ -12,8 +12,9 @@ from annotation import standing
 from annotation.forms import InvitationForm, MemberForm
 from annotation.models import Note
 from annotation.monitoring import PAUSE_AT
+from annotation.periods import Period
 from annotation.team_table import people_of, team_rows
-from annotation.work_report import Period, work_report_rows
+from annotation.work_totals import work_report_rows
 from pairmark.errors import UserError, parsed_form
 from pairmark.forms import is_repeat, query_of, show_once, take_secret
 from pairmark.spreadsheets import csv_download

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import SET_NULL, ForeignObjectRel, QuerySet
 from django.utils.translation import gettext as _
 
-from annotation.models import Assignment
+from annotation.models import Assignment, Subtotal
 from candidates.models import StoredPassage
 from config.operations.jobs import DELETE_STUDY, SERVER
 from exchange.models import Mention, Release
@@ -67,6 +67,7 @@ def _delete_rows(study: Study) -> None:
     owned: list[QuerySet] = [
         Job.objects.filter(scope=study.scope),
         Assignment.objects.filter(member__study=study),
+        Subtotal.objects.filter(member__study=study),
         Mention.objects.filter(batch__study=study),
         StoredPassage.objects.filter(document__study=study),
         study.searches.all(),

@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from dashboards.filters import Filters
 from dashboards.panels import papers
 from dashboards.panels.building import Builder
-from dashboards.snapshots import serve_figures
+from dashboards.snapshots import is_small, serve_figures
 from judging.pairwise import labelled
 from judging.verdicts import has_judging_runs
 from judging.views import render_runs
@@ -21,4 +21,4 @@ def judges_page(request: HttpRequest, member: Member) -> HttpResponse:
     split = "" if request.GET.get("split", usual) == "all" else "test"
     served = serve_figures(study, Filters.parse({"split": split}))
     tables = papers.panels(Builder(study, served.data, public=False)) if served.data else []
-    return render_runs(request, study, served=served, tables=tables, split=split)
+    return render_runs(request, study, cards_follow=not is_small(study), served=served, tables=tables, split=split)

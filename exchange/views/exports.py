@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from dashboards.progress import may_be_alone, why_no_labels
+from dashboards.snapshots import is_small
 from exchange import exporting
 from exchange.jobs import RELEASE
 from exchange.label_exports import Selection
@@ -40,8 +41,10 @@ def export_page(request: HttpRequest, member: Member) -> HttpResponse:
         queue_release(member, **valid(ReleaseForm(request.POST)))
         return redirect("export", study.slug)
     chosen, used = _selection(request), values_in_use(study)
+    # A large study's page does not wait for its counts, but asks for them once it is shown.
+    wants_counts = request.headers.get("HX-Target") == "contents" or is_small(study)
     context = {
-        "labels": exporting.count_labels(study, chosen),
+        "labels": exporting.count_labels(study, chosen) if wants_counts else None,
         "narrowing": urlencode(chosen.model_dump(include=set(Narrowing.model_fields), exclude_defaults=True)),
         "recounting": unfinished(study).exists(),
         "why": why_no_labels(study),

@@ -3,7 +3,7 @@
 A handler is named by its path and imported when it first runs, so that a web process never loads what only jobs need.
 """
 
-from collections.abc import Callable
+import time
 from dataclasses import dataclass
 from functools import cache
 
@@ -22,7 +22,7 @@ class Payload(BaseModel):
 
 
 _kinds: dict[str, Kind[Payload]] = {}
-_sweeps: list[str] = []
+_sweeps: list[Sweep] = []
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,21 @@ class Kind[Told: Payload]:
         return import_string(self.handler)(job)
 
 
-def declare_sweep(path: str) -> None:
-    """A function that the scheduler calls every few seconds."""
-    _sweeps.append(path)
+@dataclass
+class Sweep:
+    path: str
+    every: float
+    due_at: float = 0
+
+    def run_if_due(self) -> None:
+        if (now := time.monotonic()) >= self.due_at:
+            self.due_at = now + self.every
+            import_string(self.path)()
+
+
+def declare_sweep(path: str, every: float = 0) -> None:
+    """A function that the scheduler calls in each of its rounds, or only once in so many seconds."""
+    _sweeps.append(Sweep(path, every))
 
 
 @cache
@@ -84,6 +96,6 @@ def with_trait(trait: str) -> list[str]:
     return [name for name, kind in declared().items() if trait in kind.traits]
 
 
-def sweeps() -> list[Callable[[], None]]:
+def sweeps() -> list[Sweep]:
     load_declarations()
-    return [import_string(path) for path in _sweeps]
+    return _sweeps

@@ -53,7 +53,7 @@ def recover_jobs() -> None:
 
 def run_sweeps() -> None:
     for each in sweeps():
-        each()
+        each.run_if_due()
 
 
 def sweep() -> None:

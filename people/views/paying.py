@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
 from annotation.models import Task
-from annotation.work_report import Day, Period
+from annotation.periods import Day, Period
 from pairmark.confirming import Confirmation
 from pairmark.errors import UserError, parsed, parsed_form
 from pairmark.forms import posted, query_of

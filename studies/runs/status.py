@@ -135,8 +135,8 @@ class Status:
         return self.run.calls.filter(state=Call.LOST).count() if self.run.pk else 0
 
 
-def status_of(run: Run, study: Study) -> Status:
-    """`run` may be one that is not stored yet."""
+def status_of(run: Run, study: Study, count: bool = True) -> Status:
+    """`run` may be one that is not stored yet. To `count` what it lacks is to go through the whole study."""
     plan, failures = plan_of(run, study), []
     for job in plan.failed_jobs()[:FAILURES_SHOWN]:
         with suppress(ObjectDoesNotExist):
@@ -144,7 +144,7 @@ def status_of(run: Run, study: Study) -> Status:
     status = Status(
         plan, queue.progress(run) if run.pk else queue.Progress(), catalog.usable().get(run.model), failures
     )
-    if not status.busy:
+    if count and not status.busy:
         missing = plan.missing()
         status.missing, status.waiting = len(missing), len(plan.waiting())
         status.estimate = forecast(plan, status.model, missing) if missing and status.model else None

@@ -53,8 +53,8 @@ def steer_run(request: HttpRequest, member: Member, public_id: str, action: Acti
     return back(request, member)
 
 
-def statuses(study: Study, *plans: type[AnyPlan]) -> list[Status]:
-    return [status_of(run, study) for plan in plans for run in plan.runs(study)]
+def statuses(study: Study, *plans: type[AnyPlan], count: bool = True) -> list[Status]:
+    return [status_of(run, study, count) for plan in plans for run in plan.runs(study)]
 
 
 def model_choices() -> dict[str, object]:

@@ -181,6 +181,15 @@ def test_a_misspelt_or_repeated_filter_is_refused(path):
     assert reply.status_code == 400 and "filter" in reply.json()["error"]["message"]
 
 
+def test_a_large_studys_page_asks_for_its_counts_once_it_is_shown(monkeypatch):
+    monkeypatch.setattr("dashboards.snapshots.SMALL", 0)
+    owner = Person(labelled_study(4), "own", "owner")
+    page = owner.get("export/")
+    assert page.context["labels"] is None and 'hx-trigger="change, load"' in page.text
+    counted = owner.browser.get("/studies/study/export/", headers={"HX-Request": "true", "HX-Target": "contents"})
+    assert counted.context["labels"].total == 4
+
+
 @pytest.mark.parametrize("leaving", ["export", "release", "report", "stats"])
 def test_nothing_leaves_before_a_pending_recount_is_done(leaving, monkeypatch):
     monkeypatch.setattr("annotation.rebuilding.AT_ONCE", 0)

@@ -60,6 +60,15 @@ def test_verdicts_change_no_label_reach_no_annotator_and_are_asked_blind(owner, 
     assert len(model.requests) == 26 and "planted-system" not in json.dumps(model.requests)
 
 
+def test_a_large_studys_page_asks_for_each_runs_card_once_it_is_shown(owner, monkeypatch):
+    card = f"runs/{owner.send('post', 'judges', model='oracle')['id']}/"
+    assert "Not yet done" in owner.get("judges/").text
+    monkeypatch.setattr("dashboards.snapshots.SMALL", 0)
+    page = owner.get("judges/").text
+    assert "Not yet done" not in page and f'{card}" hx-trigger="load"' in page
+    assert "Not yet done" in owner.get(card).text
+
+
 @pytest.mark.lengthy
 def test_a_run_shows_its_estimate_keeps_its_budget_and_resumes_without_repeating(owner, model):
     run = owner.send("post", "judges", model="oracle")

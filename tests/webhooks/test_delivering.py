@@ -30,7 +30,7 @@ def later(seconds=0):
     """Runs what is due after so long."""
     Delivery.objects.update(due_at=F("due_at") - timedelta(seconds=seconds))
     Watch.objects.update(rests_until=None)
-    sweeps._next_look = 0
+    sweeps.request_looks()
     run_all_jobs()
 
 
