@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import asdict, astuple, dataclass
 from typing import NamedTuple
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop as N_
@@ -95,11 +94,10 @@ def rehearse(study: Study, tallies: QuerySet[Tally], action: Callable[[], object
     It holds the study's lock as long as the action itself would. Objects that the action changed need reloading.
     """
     standings, effect = study.members.values_list("pk", "standing"), Effect()
-    with study.writing():
+    with study.rehearsing():
         before, stood = _results(tallies), set(standings.all())
         action()
         for pk, after in _results(tallies).items():
             effect.count(before[pk], after)
         effect.standings_changed = len(stood - set(standings.all()))
-        transaction.set_rollback(True)
     return effect

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop as N_
 
 from adjudication.judgements import Judgement
 from adjudication.models import Flag, Purpose, Ruling, Vote
@@ -17,6 +18,7 @@ from studies.models import Member, Review, State, Tally
 from studies.sides import AS_IMPORTED, Sides
 
 Action = Ruling.Action
+IS_GOLD = N_("This is a gold pair. Correct or retire its answer instead.")
 
 
 def last_ruling(tally: Tally) -> Ruling | None:
@@ -50,7 +52,7 @@ def rule(member: Member, tally: Tally, action: str, judgement: Judgement, sides:
         if last and last.member_id == member.pk and says(last, action, judgement) and not _has_moved(tally, last):
             return last
         if tally.gold and action != Action.DISMISS:
-            raise UserError(_("This is a gold pair. Correct or retire its answer instead."))
+            raise UserError(_(IS_GOLD))
         if action == Action.DISMISS and tally.review != Review.FLAG:
             raise UserError(_("This pair has no flag to dismiss."))
         if action == Action.ACCEPT and not is_acceptable(tally):

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from adjudication.judgements import Judgement
 from adjudication.models import Ruling
-from adjudication.rulings import last_ruling, rule, says, withdraw
+from adjudication.rulings import IS_GOLD, last_ruling, rule, says, withdraw
 from annotation.correcting import correctable_until
 from annotation.efforts import note_effort
 from annotation.gold import promote, set_gold
@@ -66,7 +66,7 @@ def undo_ruling(actor: Member, ruling: Ruling) -> None:
         if _makes_gold(tally, ruling.action):
             set_gold(tally.pair, actor, "", "")
         if not withdraw(actor, Ruling.objects.filter(pk=ruling.pk)):
-            raise UserError(_("This is a gold pair. Correct or retire its answer instead."))
+            raise UserError(_(IS_GOLD))
 
 
 def submit_ruling(assignment: Assignment, decision: Decision) -> Ruling:

@@ -10,7 +10,6 @@ from pydantic import Field
 
 from adjudication.models import Vote
 from pairmark import db
-from pairmark.errors import UserError
 from pairmark.text import Text
 from studies.models import Pair, Review, State, Study, Tally
 from studies.models.tally import OUT_OF_PLAY
@@ -65,8 +64,8 @@ class PairFilter(Narrowing):
         tallies = self.tallies(study).filter(
             with_system(self.against), _SHOW.get(self.show, Q()), Q() if self.arm else Q(main=True), **equal
         )
-        if (self.outcome or self.length) and not self.system:
-            raise UserError(_("Won, lost, longer and shorter need a system to be about."))
+        if self.outcome or self.length:
+            self.require_system()
         if self.outcome:
             refuse_unknown(_("Dimension"), self.on, [each.key for each in study.protocol.dimensions])
             tallies = tallies.exclude(state__in=OUT_OF_PLAY).exclude(turn=None)

@@ -65,7 +65,8 @@ def stage_counts(study: Study, batch: int | None, by_batch: dict[int, dict[str, 
     theirs = Pair.objects.filter(query__in=generated.values("query"))
     tallies = Tally.objects.filter(pair__in=theirs, batch__published=True, main=True, withdrawn=False)
     counts |= generated.aggregate(reports=Count("pk"), reports_screened=Count("screening"))
-    return Stages(**counts, **tallies.aggregate(pairs=Count("pk"), ready=Count("pk", filter=Q(ready=True))))
+    ready, held = Count("pk", filter=Q(ready=True, batch__held=False)), Count("pk", filter=Q(batch__held=True))
+    return Stages(**counts, **tallies.aggregate(pairs=Count("pk"), ready=ready, held=held))
 
 
 def with_reports(study: Study, queries: Iterable[Query], text: bool = False) -> list[Listed]:

@@ -9,7 +9,6 @@ from pydantic import Field
 
 from adjudication.models import Purpose, Vote, counted_votes
 from adjudication.naming import Naming
-from pairmark.errors import UserError
 from pairmark.fields import as_text
 from pairmark.text import Text
 from studies.models import Study
@@ -58,8 +57,7 @@ class ReasonFilter(Narrowing):
     def _outcome(self) -> Q:
         if self.outcome in ("", "tied"):
             return Q(choice="tie") if self.outcome else Q()
-        if not self.system:
-            raise UserError(_("Won, lost, longer and shorter need a system to be about."))
+        self.require_system()
         as_a, as_b = ("a", "b") if self.outcome == "won" else ("b", "a")
         return Q(choice=as_a, tally__pair__system_a=self.system) | Q(choice=as_b, tally__pair__system_b=self.system)
 

@@ -1,14 +1,18 @@
 """Recruiting and pay."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from annotation.periods import Day, Period
 from annotation.team_table import people_of
+from pairmark.errors import Unconfirmed
 from pairmark.spreadsheets import csv_download
 from pairmark.strict import Strict
 from pairmark.web import absolute
@@ -82,7 +86,20 @@ class RatesOut(Out):
     rates: list[RateCard] = Field(description="The earliest first. Those also cover the work before them.")
 
 
-class WhichRates(Strict):
+class Repricing(Strict):
+    confirm: bool = Field(False, description="Needed if the pay for work that has been done would change.")
+
+    def make(self, study: Study, change: Callable[[], None]) -> None:
+        if not self.confirm and (about := pay.repricing_by(study, change)):
+            raise Unconfirmed(f"{about} " + _("Nothing was changed. Repeat it with “confirm”."), {})
+        change()
+
+
+class NewRates(Repricing, RateCard):
+    pass
+
+
+class WhichRates(Repricing):
     since: Day
 
 
@@ -92,16 +109,16 @@ def get_rates(member: Member) -> RatesOut:
     return RatesOut(rates=rates.cards_of(member.study))
 
 
-@call("put", RateCard, when_archived=True)
-def set_rates(member: Member, given: RateCard) -> None:
+@call("put", NewRates, when_archived=True)
+def set_rates(member: Member, given: NewRates) -> None:
     """Set the rates from a day on, in place of any that begin on that day"""
-    rates.set_rates(member.study, member, given)
+    given.make(member.study, partial(rates.set_rates, member.study, member, given))
 
 
 @call("delete", WhichRates, when_archived=True)
 def remove_rates(member: Member, given: WhichRates) -> None:
     """Remove the rates that begin on a day"""
-    rates.remove_rates(member.study, member, given.since)
+    given.make(member.study, partial(rates.remove_rates, member.study, member, given.since))
 
 
 def _earnings(each: pay.Earnings) -> EarningsOut:

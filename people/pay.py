@@ -15,7 +15,7 @@ from annotation.work_totals import Work, work_by_task
 from pairmark import db
 from pairmark.errors import UserError
 from people.models import Participant
-from people.rates import RateCard, Spans, spans_after, spans_of
+from people.rates import RateCard, Spans, spans_of
 from studies.models import Member, Study
 
 _NO_RATES = RateCard(votes=Decimal(0))
@@ -96,11 +96,17 @@ def payroll(studies: Iterable[Study], period: Period, rates_of: Callable[[Study]
     return Payroll(by_name, studies, without_rates)
 
 
-def totals_around(study: Study, change: Callable[[], None]) -> tuple[str, str]:
-    """The pay for all work so far, before and after a change of rates. The change is not made."""
-    changed = spans_after(study, change)
+def repricing_by(study: Study, change: Callable[[], None]) -> str:
+    """What a change of rates would do to the pay for work that has been done, if anything. First rates do nothing."""
+    if not study.rates.exists():
+        return ""
+    with study.rehearsing():
+        change()
+        changed = spans_of(study)
     with db.snapshot():
-        return payroll([study], Period()).in_all, payroll([study], Period(), lambda _study: changed).in_all
+        before, after = payroll([study], Period()).in_all, payroll([study], Period(), lambda _study: changed).in_all
+    about = _("This study's pay for all work so far would go from %(before)s to %(after)s.")
+    return "" if before == after else about % {"before": before, "after": after}
 
 
 def pay_rows(people: Iterable[Earnings]) -> Iterator[list[object]]:

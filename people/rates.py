@@ -1,14 +1,12 @@
 """What a study pays for work, and from which day."""
 
 import re
-from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
 from itertools import pairwise, starmap
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
@@ -82,15 +80,6 @@ def spans_of(study: Study) -> Spans:
     changes = [start_of(each.since, ZoneInfo(each.time_zone)) for each in stored[1:]]
     spans = starmap(Span, pairwise([None, *changes, None]))
     return list(zip(spans, map(_card, stored), strict=False))
-
-
-def spans_after(study: Study, change: Callable[[], None]) -> Spans:
-    """As they would be. The change is taken back."""
-    with study.writing():
-        change()
-        spans = spans_of(study)
-        transaction.set_rollback(True)
-    return spans
 
 
 def stamp_of(cards: list[RateCard]) -> str:

@@ -59,6 +59,10 @@ class Narrowing(Strict):
         """A misspelt name must not pass for a result with nothing in it."""
         refuse_unknown(_("System"), self.system, study.systems)
 
+    def require_system(self) -> None:
+        if not self.system:
+            raise UserError(_("Won, lost, longer and shorter need a system to be about."))
+
     def tallies(self, study: Study) -> QuerySet[Tally]:
         self.check(study)
         equal = self.model_dump(include={"batch", "topic", "language"}, exclude_defaults=True)

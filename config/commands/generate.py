@@ -129,7 +129,9 @@ def _tell_result(study: Study, outcome: Outcome) -> None:
 
     counts = study.call("GET", "stages/", Stages)
     click.echo(f"Pairs: {counts.pairs}\nReady for annotators: {counts.ready}")
-    if counts.ready < counts.pairs:
+    if counts.held:
+        click.echo(f"In a batch that is on hold: {counts.held}")
+    if counts.waiting_for_a_rubric:
         say("The others wait for their rubrics. Start or retry those on the study's Rubrics page.")
     if outcome.has_systems and counts.unpaired:
         say(f"Queries with no pair: {counts.unpaired}. A pair needs two reports on one query, which pass any screen.")

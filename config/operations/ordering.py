@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Literal
 
-from django.db import transaction
 from django.db.models import Max, Q
 from django.utils.translation import gettext as _
 
@@ -80,14 +79,13 @@ def _estimated(study: Study, runs: list[Run]) -> Placed:
 
 def place_order(study: Study, actor: Member | None, order: Order) -> Placed:
     """All of the runs are added, or none."""
+    if order.dry_run:
+        with study.rehearsing():
+            return _estimated(study, _add_all(study, actor, order))
     with study.writing():
         runs = _add_all(study, actor, order)
-        for run in [] if order.dry_run else runs:
+        for run in runs:
             plan_of(run, study).refuse_if_unready()
-        if order.dry_run:
-            placed = _estimated(study, runs)
-            transaction.set_rollback(True)
-            return placed
     placed, last_pair = _estimated(study, runs), study.pairs.aggregate(pk=Max("pk", default=0))["pk"]
     placed.ticket = Ticket(runs=",".join(run.public_id for run in runs), last_pair=last_pair, pairs=study.pairs.count())
     if order.budget is not None and _lead_to_rubrics(study, runs):

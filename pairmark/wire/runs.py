@@ -116,3 +116,8 @@ class Stages(BaseModel):
     reports_screened: int
     pairs: int
     ready: int
+    held: int = Field(description="Pairs in a batch that is on hold. They are not counted as ready.")
+
+    @property
+    def waiting_for_a_rubric(self) -> int:
+        return self.pairs - self.ready - self.held

@@ -21,7 +21,7 @@ from pairmark.forms import posted, query_of
 from pairmark.spreadsheets import csv_download, write_csv
 from pairmark.text import Text
 from people.forms import RatesForm
-from people.pay import Payroll, bonus_rows, pay_rows, payroll, totals_around
+from people.pay import Payroll, bonus_rows, pay_rows, payroll, repricing_by
 from people.rates import Amount, RateCard, card_on, cards_of, remove_rates, set_rates, stamp_of
 from studies.access import OWNERS, action_for, page_for
 from studies.models import Member, Study
@@ -68,13 +68,11 @@ def _rates_form(request: HttpRequest, study: Study, editing: date | None) -> Rat
 def _question(
     request: HttpRequest, study: Study, change: Callable[[], None], title: str, button: str
 ) -> Confirmation | None:
-    """What must still be confirmed, if the change would reprice work that has been done. First rates never do."""
-    if not study.rates.exists():
+    """What must still be confirmed, if the change would reprice work that has been done."""
+    if not (about := repricing_by(study, change)):
         return None
-    before, after = totals_around(study, change)
-    about = _("This study's pay for all work so far would go from %(before)s to %(after)s.")
-    question = Confirmation(title, about % {"before": before, "after": after}, [], button, _pay_url(request, study))
-    return None if before == after or question.confirmed_by(request) else question
+    question = Confirmation(title, about, [], button, _pay_url(request, study))
+    return None if question.confirmed_by(request) else question
 
 
 def _pay_url(request: HttpRequest, study: Study) -> str:

@@ -1,8 +1,8 @@
 import re
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
-from django.db import models
+from django.db import models, transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -72,6 +72,13 @@ class Study(models.Model):
     def writing(self) -> AbstractContextManager[None]:
         """Every change to a study's work happens inside this, one at a time."""
         return db.writing(self.scope)
+
+    @contextmanager
+    def rehearsing(self) -> Iterator[None]:
+        """Like `writing`, but all that is written is taken back at the end."""
+        with self.writing():
+            yield
+            transaction.set_rollback(True)
 
     def refuse_if_archived(self) -> None:
         if self.status == self.Status.ARCHIVED:

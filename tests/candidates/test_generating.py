@@ -141,6 +141,7 @@ def test_screened_queries_are_dropped_tagged_or_rewritten_and_an_owner_can_overr
         "unpaired": 0,
         "pairs": 3,
         "ready": 3,
+        "held": 0,
     }
 
 

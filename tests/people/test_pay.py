@@ -71,7 +71,7 @@ def test_by_the_pair(owner):
 def test_new_rates_leave_earlier_work_at_its_own_and_each_can_be_corrected_or_removed(owner):
     owner.send("put", "rates", votes=2, since="2026-03-01")
     Vote.objects.filter(purpose="calibration").update(cast_at=datetime(2026, 2, 1, tzinfo=UTC))
-    owner.send("put", "rates", votes=5, since="2026-06-01")
+    owner.send("put", "rates", votes=5, since="2026-06-01", confirm=True)
     assert earned(owner)["ann"]["total"] == "14.00", "Two at 2, and two at 5"
     assert earned(owner, until="2026-12-31")["ann"]["total"] == "4.00"
     page = owner.get("pay/?rates=2026-03-01").context
@@ -94,11 +94,22 @@ def test_new_rates_leave_earlier_work_at_its_own_and_each_can_be_corrected_or_re
 def test_rates_are_removed_by_their_day_but_not_from_a_stale_tab(owner):
     owner.send("put", "rates", votes=2, since="2026-03-01")
     seen = owner.get("pay/").context["seen"]
-    owner.send("put", "rates", votes=5, since="2026-06-01")
+    owner.send("put", "rates", votes=5, since="2026-06-01", confirm=True)
     assert "someone changed the rates" in owner.post("pay/drop-rates/", since="2026-03-01", seen=seen).text
-    assert owner.api.delete(f"/api/v1/studies/{owner.slug}/rates/?since=2026-06-01").status_code < 300
+    assert owner.api.delete(f"/api/v1/studies/{owner.slug}/rates/?since=2026-06-01&confirm=true").status_code < 300
     assert owner.api.delete(f"/api/v1/studies/{owner.slug}/rates/?since=2026-06-02").status_code == 404
     assert days_of_rates(owner) == ["2026-03-01"]
+
+
+def test_the_api_reprices_work_only_when_that_is_confirmed(owner):
+    owner.send("put", "rates", votes=2, since="2026-03-01")
+    address = f"/api/v1/studies/{owner.slug}/rates/"
+    raised = owner.api.put(address, {"votes": 3, "since": "2026-03-01"}, content_type="application/json")
+    assert raised.json()["error"]["code"] == "unconfirmed" and "from 12.00 to 18.00" in raised.text
+    assert owner.api.delete(f"{address}?since=2026-03-01").status_code == 409
+    assert earned(owner)["ann"]["total"] == "8.00"
+    owner.send("put", "rates", votes=3, since="2026-03-01", confirm=True)
+    assert earned(owner)["ann"]["total"] == "12.00"
 
 
 def test_removing_rates_keeps_the_period_that_the_page_showed(owner):
@@ -140,7 +151,7 @@ def test_moving_the_first_rates_gives_no_work_to_later_ones(owner):
 def test_rates_before_the_first_leave_earlier_work_alone(owner):
     owner.send("put", "rates", votes=1, since="2026-03-01")
     owner.send("put", "rates", votes=9, since="2999-01-15")
-    owner.api.delete(f"/api/v1/studies/{owner.slug}/rates/?since=2026-03-01")
+    owner.api.delete(f"/api/v1/studies/{owner.slug}/rates/?since=2026-03-01&confirm=true")
     owner.send("put", "rates", votes=1, since="2999-01-12")
     assert earned(owner)["ann"]["total"] == "36.00"
 
@@ -157,13 +168,13 @@ def test_a_raise_on_the_day_of_the_first_rates_leaves_earlier_work_alone(owner):
     Study.objects.update(created_at=long_ago)
     Vote.objects.update(cast_at=long_ago)
     for rate in (1, 5):
-        owner.send("put", "rates", votes=rate)
+        owner.send("put", "rates", votes=rate, confirm=True)
     assert earned(owner)["ann"]["total"] == "4.00"
 
 
 def test_what_is_owed_does_not_depend_on_the_readers_time_zone(owner):
     owner.send("put", "rates", votes=2, since="2026-03-01")
-    owner.send("put", "rates", votes=5, since="2026-06-01")
+    owner.send("put", "rates", votes=5, since="2026-06-01", confirm=True)
     Vote.objects.update(cast_at=datetime(2026, 5, 31, 20, tzinfo=UTC))
     User.objects.filter(pk=owner.user.pk).update(time_zone="Asia/Shanghai")
     assert earned(owner)["ann"]["total"] == "8.00"
