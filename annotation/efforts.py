@@ -1,7 +1,9 @@
-"""Noting the time that goes into skips, corrections and rulings."""
+"""Which task work belongs to, how its time is counted, and noting that of skips, corrections and rulings."""
 
 from datetime import datetime
 
+from django.db.models import Sum, Value
+from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from adjudication.models import Purpose
@@ -14,6 +16,13 @@ TASKS: dict[str, Task] = {
     Purpose.RULING: Task.RULING,
     Purpose.GOLD: Task.GOLD,
 }
+LONGEST_UNMEASURED = 3600.0
+"""Where no page measured the active time, the time that a pair was open stands in for it, up to this."""
+TIMES = {
+    "active": Sum(Coalesce("active_seconds", Least("seconds", Value(LONGEST_UNMEASURED))), default=0.0),
+    "elapsed": Sum("seconds", default=0.0),
+}
+"""Of votes or of efforts."""
 
 
 def note_effort(assignment: Assignment, kind: Effort.Kind, since: datetime, active_seconds: float | None) -> None:

@@ -33,7 +33,7 @@ def team_rows(study: Study) -> list[Row]:
     right = Count("pk", filter=Q(choice=F("tally__pair__gold")))
     scores = {pk: score for pk, *score in marked.annotate(right=right, known=Count("pk"))}
     efforts = dict(Effort.objects.filter(member__in=people).values_list("member").annotate(Max("at")))
-    work = work_by_task(people)
+    work = work_by_task(study)
     return [
         Row(
             person,

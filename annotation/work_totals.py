@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from django.db.models import Count, Expression, Min, Q, QuerySet, Value
+from django.db.models import Count, Expression, Q, QuerySet, Value
 from django.utils import timezone
 
-from annotation.efforts import TASKS
+from annotation.efforts import TASKS, TIMES
 from annotation.models import Effort, Task
 from annotation.periods import ALWAYS, Period, Span
-from annotation.subtotals import TIMES, vote_totals
-from pairmark import db
+from annotation.subtotals import vote_totals
 from pairmark.days import local_days
-from studies.models import Member
+from studies.models import Member, Study
 
 
 @dataclass(slots=True)
@@ -51,13 +50,14 @@ def _all_one_day(_column: str) -> Expression:
     return Value(date.min)
 
 
-def work_done(members: QuerySet[Member], span: Span, by_day: bool = False) -> Iterator[Done]:
+def _members(study: Study, only: Member | None) -> QuerySet[Member]:
+    return study.members.filter(Q(pk=only.pk) if only else Q())
+
+
+def work_done(study: Study, span: Span, only: Member | None = None, by_day: bool = False) -> Iterator[Done]:
     """Every vote is work, whether or not it counts. Seeds are not set apart: annotators download this too."""
-    began = members.aggregate(first=Min("study__created_at"))["first"] if by_day else None
-    day_of = local_days(began) if began else _all_one_day
-    with db.snapshot():
-        votes = vote_totals(members, span, day_of)
-    for member, purpose, day, done, fast, active, elapsed in votes:
+    members, day_of = _members(study, only), local_days(study.created_at) if by_day else _all_one_day
+    for member, purpose, day, done, fast, active, elapsed in vote_totals(study, members, span, day_of):
         yield Done(member, TASKS[purpose], day, Work(done, fast, 0, active, elapsed))
     efforts = Effort.objects.filter(span.holds("at"), member__in=members).values_list("member", "task", day_of("at"))
     decisions, skipped = (Count("pk", filter=Q(kind=kind)) for kind in (Effort.Kind.DECISION, Effort.Kind.SKIP))
@@ -65,25 +65,27 @@ def work_done(members: QuerySet[Member], span: Span, by_day: bool = False) -> It
         yield Done(member, Task(task), day, Work(done, 0, skips, active, elapsed))
 
 
-def work_by_task(members: QuerySet[Member], span: Span = ALWAYS) -> defaultdict[int, defaultdict[Task, Work]]:
+def work_by_task(
+    study: Study, span: Span = ALWAYS, only: Member | None = None
+) -> defaultdict[int, defaultdict[Task, Work]]:
     """By member."""
     totals: defaultdict[int, defaultdict[Task, Work]] = defaultdict(lambda: defaultdict(Work))
-    for each in work_done(members, span):
+    for each in work_done(study, span, only):
         totals[each.member][each.task] += each.work
     return totals
 
 
-def work_report_rows(members: QuerySet[Member], period: Period) -> Iterator[list[object]]:
+def work_report_rows(study: Study, period: Period, only: Member | None = None) -> Iterator[list[object]]:
     """`votes` includes `calibration`. The minutes include rulings, skips and corrections."""
     yield [
         *("annotator", "day", "time_zone", "votes", "too_fast", "active_minutes", "elapsed_minutes"),
         *("calibration", "rulings", "gold", "skips", "name"),
     ]
     days: defaultdict[int, defaultdict[date, list[Done]]] = defaultdict(lambda: defaultdict(list))
-    for each in work_done(members, period.span, by_day=True):
+    for each in work_done(study, period.span, only, by_day=True):
         days[each.member][each.day].append(each)
     zone = timezone.get_current_timezone_name()
-    for person in sorted(members.select_related("user"), key=lambda each: each.address):
+    for person in sorted(_members(study, only).select_related("user"), key=lambda each: each.address):
         address, name = person.address, str(person)
         for day, parts in sorted(days[person.pk].items()):
             yield [address, day.isoformat(), zone, *_figures_of_a_day(parts), name]

@@ -23,7 +23,7 @@ DAYS_SHOWN = 30
 
 def _votes_cast(study: Study, span: Span, by_day: bool = False) -> Counter[date]:
     cast: Counter[date] = Counter()
-    for each in work_done(study.members.all(), span, by_day):
+    for each in work_done(study, span, by_day=by_day):
         if each.task in (Task.VOTE, Task.CALIBRATION):
             cast[each.day] += each.work.done
     return +cast  # Without the days on which people only skipped.

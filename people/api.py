@@ -8,7 +8,7 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from annotation.periods import Day, Period
 from annotation.team_table import people_of
@@ -86,7 +86,7 @@ class RatesOut(Out):
     rates: list[RateCard] = Field(description="The earliest first. Those also cover the work before them.")
 
 
-class Repricing(Strict):
+class Repricing(BaseModel):
     confirm: bool = Field(False, description="Needed if the pay for work that has been done would change.")
 
     def make(self, study: Study, change: Callable[[], None]) -> None:
@@ -96,10 +96,10 @@ class Repricing(Strict):
 
 
 class NewRates(Repricing, RateCard):
-    pass
+    """An amount that is left out is that of `votes`."""
 
 
-class WhichRates(Repricing):
+class WhichRates(Repricing, Strict):
     since: Day
 
 

@@ -72,6 +72,10 @@ class Payroll(NamedTuple):
     """Their work is listed under no currency, and earns nothing."""
 
     @property
+    def owed(self) -> set[tuple[Member, str, Decimal]]:
+        return {(each.person, each.currency, each.total) for each in self.people if each.total}
+
+    @property
     def in_all(self) -> str:
         """Such as "3.00 EUR + 36.00 USD"."""
         by_currency: defaultdict[str, Decimal] = defaultdict(Decimal)
@@ -86,7 +90,7 @@ def payroll(studies: Iterable[Study], period: Period, rates_of: Callable[[Study]
     for study in studies:
         spans, people = rates_of(study), people_of(study)
         for span, card in spans or [(ALWAYS, _NO_RATES)]:
-            work = work_by_task(people, period.span & span)
+            work = work_by_task(study, period.span & span)
             if work and not spans:
                 without_rates.append(study)
             for person in (each for each in people.select_related("user") if each.pk in work):
@@ -97,16 +101,20 @@ def payroll(studies: Iterable[Study], period: Period, rates_of: Callable[[Study]
 
 
 def repricing_by(study: Study, change: Callable[[], None]) -> str:
-    """What a change of rates would do to the pay for work that has been done, if anything. First rates do nothing."""
+    """What a change of rates would do to anybody's pay for work that has been done. First rates need no asking."""
     if not study.rates.exists():
         return ""
     with study.rehearsing():
         change()
         changed = spans_of(study)
     with db.snapshot():
-        before, after = payroll([study], Period()).in_all, payroll([study], Period(), lambda _study: changed).in_all
+        before, after = payroll([study], Period()), payroll([study], Period(), lambda _study: changed)
+    if before.owed == after.owed:
+        return ""
+    if before.in_all == after.in_all:
+        return _("People's pay for work that has been done would change, though its total would not.")
     about = _("This study's pay for all work so far would go from %(before)s to %(after)s.")
-    return "" if before == after else about % {"before": before, "after": after}
+    return about % {"before": before.in_all, "after": after.in_all}
 
 
 def pay_rows(people: Iterable[Earnings]) -> Iterator[list[object]]:

@@ -124,6 +124,6 @@ def send_reply(member: Member, given: NewReply) -> None:
 @call("get", Period, costly=True)
 def download_work_report(member: Member, period: Period) -> HttpResponseBase:
     """Download everyone's work by day, as CSV"""
-    response = csv_download("work", work_report_rows(people_of(member.study), period))
+    response = csv_download("work", work_report_rows(member.study, period))
     response["Content-Type"] = "application/octet-stream"
     return response

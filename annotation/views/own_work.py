@@ -60,7 +60,7 @@ def own_page(request: HttpRequest, member: Member) -> HttpResponse:
     listed = member.assignments.filter(has_notes if only_notes else finished | has_notes).order_by("-opened_at")
     page = page_of(request, listed.select_related("vote", "ruling", "pair__query").prefetch_related("notes"), 20)
     decisions = member.efforts.filter(kind=Effort.Kind.DECISION)
-    work = work_by_task(Member.objects.filter(pk=member.pk))[member.pk]
+    work = work_by_task(member.study, only=member)[member.pk]
     context = {
         "page": page,
         "history": list(map(_history_row, page)),
@@ -82,7 +82,7 @@ my_work = page_for(WORKERS)(own_page)
 
 @page_for(WORKERS)
 def my_work_report(request: HttpRequest, member: Member) -> HttpResponse:
-    rows = work_report_rows(Member.objects.filter(pk=member.pk), parsed_form(Period, query_of(request)))
+    rows = work_report_rows(member.study, parsed_form(Period, query_of(request)), only=member)
     return csv_download(f"{member.study.slug}-my-work", rows)
 
 

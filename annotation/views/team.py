@@ -116,4 +116,4 @@ def member_page(request: HttpRequest, member: Member, public_id: str) -> HttpRes
 @page_for(OWNERS)
 def work_report(request: HttpRequest, member: Member) -> HttpResponse:
     period = parsed_form(Period, query_of(request))
-    return csv_download(f"{member.study.slug}-work", work_report_rows(people_of(member.study), period))
+    return csv_download(f"{member.study.slug}-work", work_report_rows(member.study, period))

@@ -73,7 +73,7 @@ def by_hand(study, span, zone):
 def as_totalled(study, span, zone, by_day=True):
     totals = Counter()
     with timezone.override(zone):
-        for *key, work in work_done(study.members.all(), span, by_day):
+        for *key, work in work_done(study, span, by_day=by_day):
             figures = [work.done, work.too_fast, work.active_seconds, work.seconds]
             totals += {(*key, at): each for at, each in enumerate(figures)}
     return totals
@@ -101,6 +101,13 @@ def test_the_first_owner_reads_subtotals_in_place_of_votes(study):
     assert as_totalled(study, ALWAYS, ZONES[0]) == expected
 
 
+def test_votes_that_a_job_adds_up_while_they_are_read_count_once(study, monkeypatch):
+    cast(study, 300, seed=0)
+    add_up()
+    monkeypatch.setattr(subtotals, "_last_added", lambda study: 0)
+    assert as_totalled(study, ALWAYS, "UTC") == by_hand(study, ALWAYS, "UTC")
+
+
 def test_a_few_new_votes_wait_for_more(study):
     cast(study, 300, seed=0)
     add_up()
@@ -113,6 +120,6 @@ def test_a_job_that_another_overtook_counts_nothing_twice(study, monkeypatch):
     cast(study, 300, seed=0)
     add_up()
     with monkeypatch.context() as patched, pytest.raises(IntegrityError):
-        patched.setattr(subtotals, "_last_added", lambda members: 0)
+        patched.setattr(subtotals, "_last_added", lambda study: 0)
         subtotals.subtotals_job(SUBTOTALS.jobs(study.scope).get())
     assert as_totalled(study, ALWAYS, "UTC") == by_hand(study, ALWAYS, "UTC")

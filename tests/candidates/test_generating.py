@@ -143,6 +143,9 @@ def test_screened_queries_are_dropped_tagged_or_rewritten_and_an_owner_can_overr
         "ready": 3,
         "held": 0,
     }
+    owner.post(f"batches/{owner.study.pairs.first().batch_id}/place/", place="held")
+    assert [owner.send("get", "stages")[name] for name in ("ready", "held")] == [0, 3]
+    assert "On hold: 3" in owner.get("generate/").text
 
 
 @pytest.mark.lengthy

@@ -112,6 +112,12 @@ def test_the_api_reprices_work_only_when_that_is_confirmed(owner):
     assert earned(owner)["ann"]["total"] == "12.00"
 
 
+def test_a_repricing_that_keeps_the_total_is_confirmed_too(owner):
+    owner.send("put", "rates", votes=2, rulings=7, since="2026-03-01")
+    asked = owner.post("pay/", unit="piece", votes="3", rulings="2", since="2026-03-01")
+    assert "though its total would not" in asked.text and earned(owner)["ann"]["total"] == "8.00"
+
+
 def test_removing_rates_keeps_the_period_that_the_page_showed(owner):
     owner.send("put", "rates", votes=2, since="2026-03-01")
     page = owner.get("pay/?until=2026-04-30")
