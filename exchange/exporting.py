@@ -74,7 +74,7 @@ def export(study: Study, name: str, file_type: str = "jsonl", selection: Selecti
 
 def count_labels(study: Study, selection: Selection) -> Labels:
     tie, held_out = Q(label="tie"), Q(pair__query__split=selection.held_out)
-    kinds = {"total": Q(), "trainable": ~tie & ~held_out, "ties": tie & ~held_out, "test_split": ~tie & held_out}
+    kinds = {"total": Q(), "trainable": ~tie & ~held_out, "ties": tie, "test_split": ~tie & held_out}
     return Labels(**selection.labelled(study).aggregate(**{name: Count("pk", filter=q) for name, q in kinds.items()}))
 
 

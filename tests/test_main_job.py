@@ -23,7 +23,7 @@ def test_annotators_who_always_prefer_one_report_yield_it_in_all_594_labels(site
     site.run("study", "create", "real", "--preset", "quick")
     assert "Pairs added: 594" in site.run("import", "real", *SYSTEM_FILES)
     assert "Pairs added: 0" in site.run("import", "real", *SYSTEM_FILES)
-    site.serve()
+    site.serve("--workers", 1)
 
     def work(caller):
         reply = caller.post("studies/real/next/")

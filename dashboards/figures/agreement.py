@@ -1,6 +1,7 @@
 from itertools import combinations
 
 import numpy as np
+from django.utils.text import Truncator
 
 from dashboards.study_arrays import NONE, Array, StudyArrays, Votes
 from pairmark import stats
@@ -97,7 +98,7 @@ def _disputed(arrays: StudyArrays) -> list[dict[str, object]]:
     rows = [row for row in np.lexsort((-total, -against))[:DISPUTED_SHOWN] if against[row] > 0]
     pairs = Pair.objects.select_related("query").in_bulk([int(arrays.pairs.pair[row]) for row in rows])
     return [
-        {"id": pair.external_id, "page": pair.public_id, "query": pair.query.text[:140]}
+        {"id": pair.external_id, "page": pair.public_id, "query": Truncator(pair.query.text).chars(140)}
         | {"counts": dict(zip(("a", "b", "tie"), map(int, counts[row]), strict=True))}
         for row in rows
         for pair in [pairs[int(arrays.pairs.pair[row])]]

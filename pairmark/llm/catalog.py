@@ -141,6 +141,8 @@ def usable() -> dict[str, Model]:
 
 
 def how_to_configure() -> str:
+    if os.environ.get("PAIRMARK_DEMO"):
+        return _("The demo calls no model. To use one, start a server of your own with “pairmark serve”.")
     return _(
         "An admin can add one in the browser, under Server, Models. Or set PAIRMARK_LLM_BASE_URL, PAIRMARK_LLM_MODEL "
         "and PAIRMARK_LLM_API_KEY, or add a table to models.toml in the data folder."

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from heapq import merge
+from itertools import islice, repeat
 
 from pairmark.markdown.changes import Change, Changes
 
@@ -52,8 +53,8 @@ _THIS_REPORT_ELSEWHERE = (
     r"|تم (?:إنشاء|إعداد) هذا التقرير بواسطة "
 )
 _ELSEWHERE = rf"(?<!\w)(?:{_I_AM_ELSEWHERE}) "
-_OPENS_A_LINE = r"^[ \t>*_(—]{0,8}"
-_ENDS_A_BYLINE = r"(?=[*_ .)]*(?:$|[|·(（]|(?:on |, )[\w ,-]{0,14}20\d\d[\d ,-]*\W*$))"
+_OPENS_A_LINE = r"^[ \t>*_(—–#•+-]{0,8}"
+_ENDS_A_BYLINE = r"(?=[*_ .)]*(?:$|[|·(（]|, [A-Z]\w+\W*$|(?:on |, )[\w ,-]{0,14}20\d\d[\d ,-]*\W*$))"
 # What must stand before a name, and after it, for the text to be about itself rather than about that system.
 _CONTEXTS = [
     (rf"(?:{_I_AM}|\b[Mm]y name is |\b(?:Hi|Hello)[,!] [Tt]his is )\**",
@@ -65,7 +66,6 @@ _CONTEXTS = [
     (rf"\bI was {_MADE} by \**", ""),
     (rf"\b[Aa]s (?:\**[A-Z▇][\w▇ .-]{{1,30}}\**, )?(?:{_ASSISTANT})?{_MADE} by \**", r"(?=\**, I\b)"),
     (rf"\b[Tt]his {_THIS_REPORT}(?:\w+ )?{_MADE} (?:by|with|using) \**", ""),
-    (rf"{_OPENS_A_LINE}(?:\[\^[\w-]+\]: )?(?:Report )?(?i:(?:generated|written|prepared) by) \**", _ENDS_A_BYLINE),
     (rf"{_ELSEWHERE}\**", r"(?=\**(?:[,.،!]|$| हूँ| हूं|['’][ıiu]m))"),
     (rf"{_ELSEWHERE}[^.\n]{{0,30}}[,،][^.\n]{{0,70}}{_MADE_ELSEWHERE} \**",
      r"(?=\**(?:[,.،!]|$| entwickelt| trainiert))"),
@@ -80,15 +80,20 @@ _CONTEXTS = [
     (r"本(?:研究)?(?:报告|文|回答|内容)(?:内容)?是?由\s?\**",
      r"(?=\**\s?(?:深度研究)?(?:辅助|自动)?(?:生成|撰写|编写|整理))"),
 ]  # fmt: skip
-# Elsewhere than at either end of a report, "Created by: Anthropic" is a fact about something else.
 _BY_ELSEWHERE = (
     r"(?i:(?:généré|rédigé|créé) par|(?:erstellt|generiert|verfasst) von|(?:generad|gerad|escrit)o (?:por|pel[oa])"
     r"|(?:generato|scritto) da|(?:dibuat|dihasilkan) oleh|сгенерировано)"
 )
-_CREDIT = rf"(?:Report )?{_MADE} (?i:by|with)|{_BY_ELSEWHERE}|(?:Authors?|作者|撰写)[*]*[:：]"
+_CREDIT = rf"(?i:(?:report )?{_MADE} (?:by|with)|by )|{_BY_ELSEWHERE}|(?i:authors?|model|作者|撰写|模型)[*]*[:：]"
 _CREDIT_AFTER = "(?:によって|により)(?:生成|作成)されました|에 의해 (?:생성|작성)(?:됨|되었습니다)"
-_BYLINES = [
-    (rf"{_OPENS_A_LINE}(?:{_CREDIT})[:* ]{{0,5}}", _ENDS_A_BYLINE),
+_GENERATED_BY = rf"{_OPENS_A_LINE}(?:\[\^[\w-]+\]: )?(?i:(?:report )?(?:generated|written|prepared) by) \**"
+_AND_ITS_MAKER = rf"(?:(?i:{_KNOWN})[\w .*-]{{0,30}}(?:[(（]|, ))?"
+# A line that does nothing but credit a name, in any letter case.
+_BYLINES = [(_GENERATED_BY + _AND_ITS_MAKER, _ENDS_A_BYLINE)]
+# Elsewhere than at either end of a report, "Created by: Anthropic" is a fact about something else.
+_END_BYLINES = [
+    (rf"{_OPENS_A_LINE}(?:{_CREDIT})[:* ]{{0,5}}{_AND_ITS_MAKER}", _ENDS_A_BYLINE),
+    (rf"^[*_]*(?:[—–]+|--) ?[*_]*{_AND_ITS_MAKER}", _ENDS_A_BYLINE),
     (_OPENS_A_LINE, rf"(?=\** ?(?:{_CREDIT_AFTER})\W*$)"),
 ]
 # Each starts with a literal, which makes it quick to find the few lines that are worth a closer look.
@@ -134,6 +139,7 @@ _HIDDEN = re.compile(
 _LINE = re.compile(r"\S.*")
 _AFTER_AN_ADJECTIVE = re.compile(r" (?:that|of|about|enough|to|on|in|whether|if)\b")
 MOST_NAMES = 5000
+LONGEST_BYLINE = 300
 
 
 @dataclass(frozen=True)
@@ -152,13 +158,18 @@ def is_telling(name: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _names(systems: tuple[str, ...]) -> re.Pattern[str]:
+def _names(systems: tuple[str, ...], flags: int = 0) -> re.Pattern[str]:
     own = "".join(f"{re.escape(name)}|" for name in sorted(systems, key=len, reverse=True) if is_telling(name))
-    return re.compile(rf"(?<![A-Za-z\d])(?:(?i:{own}(?!))|{_KNOWN}){_EDITION}(?![A-Za-z])")
+    return re.compile(rf"(?<![A-Za-z\d])(?:(?i:{own}(?!))|{_KNOWN}){_EDITION}(?![A-Za-z])", flags)
 
 
-_AT_EITHER_END = [(re.compile(rf"(?:{before})\Z"), re.compile(after)) for before, after in _CONTEXTS + _BYLINES]
-_ANYWHERE = _AT_EITHER_END[: len(_CONTEXTS)]
+def _compiled(contexts: list[tuple[str, str]]) -> Contexts:
+    return [(re.compile(rf"(?:{before})\Z"), re.compile(after)) for before, after in contexts]
+
+
+_IN_A_SENTENCE = _compiled(_CONTEXTS)
+_ANYWHERE = _compiled(_BYLINES)
+_AT_EITHER_END = _ANYWHERE + _compiled(_END_BYLINES)
 
 
 @lru_cache(maxsize=64)
@@ -187,14 +198,14 @@ def _short_end_lines(text: str) -> Iterator[tuple[int, int]]:
     """Where the first and the last few lines with words start and end, if they are short."""
     head, tail = 0, len(text.rstrip())
     for line in islice(_LINE.finditer(text, 0, tail), 6):
-        if len(line[0]) < 300:
+        if len(line[0]) < LONGEST_BYLINE:
             yield line.span()
         head = line.end()
     for _line in range(8):
         if tail <= head:
             break
         start = text.rfind("\n", 0, tail) + 1
-        if tail - start < 300:
+        if tail - start < LONGEST_BYLINE:
             yield start, tail
         tail = len(text[:start].rstrip())
 
@@ -227,21 +238,30 @@ def mask_end_lines(text: str, masks: Masks, changes: Changes) -> str:
     return _mask_names(text, dict.fromkeys(_short_end_lines(text), _AT_EITHER_END), masks, changes)
 
 
-def _mask_names(text: str, lines: dict[tuple[int, int], Contexts], masks: Masks, changes: Changes) -> str:
-    """`lines` are by where they start and end."""
-    parts, done, seen = [], 0, 0
-    for (start, end), contexts in sorted(lines.items(), key=lambda line: line[0]):
+def _named_in(
+    text: str, lines: dict[tuple[int, int], Contexts], masks: Masks
+) -> Iterator[tuple[int, re.Match[str], Contexts]]:
+    """In order: where the line starts, a name in it, and the contexts in which that would be the writer's own."""
+    for (start, end), bylines in sorted(lines.items(), key=lambda line: line[0]):
         line = text[start:end]
-        for name in _names(masks.systems).finditer(line):
-            if (seen := seen + 1) > MOST_NAMES:
-                break
-            lead = line[max(0, name.start() - 160) : name.start()]
-            if start + name.start() < done or _is_quoted(lead) or is_an_ordinary_word(name):
-                continue
-            if any(before.search(lead) and after.match(line, name.end()) for before, after in contexts):
-                changes[Change.NAME].append(lead[-40:] + name[0])
-                parts += [text[done : start + name.start()], MASK]
-                done = start + name.end()
+        as_spelt = zip(_names(masks.systems).finditer(line), repeat(_IN_A_SENTENCE))
+        in_any_case = zip(_names(masks.systems, re.I).finditer(line, 0, LONGEST_BYLINE), repeat(bylines))
+        for name, contexts in merge(as_spelt, in_any_case, key=lambda found: found[0].start()):
+            yield start, name, contexts
+
+
+def _mask_names(text: str, lines: dict[tuple[int, int], Contexts], masks: Masks, changes: Changes) -> str:
+    """`lines` are by where they start and end, each with the bylines that it may be."""
+    parts, done = [], 0
+    for start, name, contexts in islice(_named_in(text, lines, masks), MOST_NAMES):
+        line = name.string
+        lead = line[max(0, name.start() - 160) : name.start()]
+        if start + name.start() < done or _is_quoted(lead) or is_an_ordinary_word(name):
+            continue
+        if any(before.search(lead) and after.match(line, name.end()) for before, after in contexts):
+            changes[Change.NAME].append(lead[-40:] + name[0])
+            parts += [text[done : start + name.start()], MASK]
+            done = start + name.end()
     return "".join([*parts, text[done:]])
 
 

@@ -106,7 +106,7 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
         "form": form,
         "editing": editing,
         "payroll": found,
-        "cards": cards,
+        "cards": list(zip(cards, study.rates.order_by("since").values_list("time_zone", flat=True), strict=False)),
         "seen": stamp_of(cards),
         "tasks": Task.labels,
         "has_recruits": any(each.person.vendor_id for each in found.people),

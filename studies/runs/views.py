@@ -62,5 +62,5 @@ def model_choices() -> dict[str, object]:
     try:
         catalog.find()
     except UserError as error:
-        return {"problem": str(error)}
+        return {"problem": str(error), "worker_alive": worker_alive()}
     return {"models": list(catalog.configured()), "worker_alive": worker_alive()}

@@ -167,6 +167,12 @@ def test_no_training_export_holds_the_test_split_unless_it_is_asked_for(name):
     assert file_of(study, name, split="test").count(b"topic 1?") >= len(records_of(study, name, split="test")) == 1
 
 
+def test_what_is_trained_on_and_what_is_left_out_add_up():
+    study = labelled_study(8, "train")
+    study.queries.filter(text__in=["What of topic 2?", "What of topic 3?"]).update(split="test")
+    assert count_labels(study, Selection()) == Labels(total=8, trainable=5, ties=2, test_split=1)
+
+
 def test_the_export_pages_counts_follow_its_filters():
     owner = Person(labelled_study(split="train"), "own", "owner")
     context = owner.get("export/?type=csv&topic=Art").context

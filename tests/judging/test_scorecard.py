@@ -8,6 +8,7 @@ import pytest
 from dashboards.figures import compute_figures
 from dashboards.filters import Filters
 from pairmark.errors import UserError
+from pairmark.jobs import scheduler
 from tests.support.public_votes import mt_bench_records
 from tests.support.standin import material_in
 from tests.support.studies import Person, import_records, import_text, make_study, pair_record, run_all_jobs
@@ -58,6 +59,13 @@ def test_verdicts_change_no_label_reach_no_annotator_and_are_asked_blind(owner, 
     assert [owner.exported(name) for name in ("pairs", "votes")] == before
     assert "it is" not in json.dumps(Person(owner.study, "ann").next())
     assert len(model.requests) == 26 and "planted-system" not in json.dumps(model.requests)
+
+
+def test_a_worker_is_not_reported_missing_just_because_no_model_is_configured(owner, monkeypatch):
+    scheduler.heartbeat()
+    monkeypatch.setattr("pairmark.llm.catalog.configured", dict)
+    context = owner.get("judges/").context
+    assert context["problem"] and context["worker_alive"]
 
 
 def test_a_large_studys_page_asks_for_each_runs_card_once_it_is_shown(owner, monkeypatch):

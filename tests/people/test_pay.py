@@ -183,7 +183,7 @@ def test_what_is_owed_does_not_depend_on_the_readers_time_zone(owner):
     owner.send("put", "rates", votes=5, since="2026-06-01", confirm=True)
     Vote.objects.update(cast_at=datetime(2026, 5, 31, 20, tzinfo=UTC))
     User.objects.filter(pk=owner.user.pk).update(time_zone="Asia/Shanghai")
-    assert earned(owner)["ann"]["total"] == "8.00"
+    assert earned(owner)["ann"]["total"] == "8.00" and "00:00 UTC" in owner.get("pay/").text
 
 
 @pytest.mark.lengthy
