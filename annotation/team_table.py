@@ -10,6 +10,8 @@ from annotation.models import Effort, Task
 from annotation.work_totals import work_by_task
 from studies.models import Member, Study
 
+PEOPLE_A_PAGE = 100
+
 
 class Row(NamedTuple):
     person: Member

@@ -24,7 +24,7 @@ from studies.models import Member, Study, Tally
 from studies.runs.views import model_choices, statuses
 from studies.sides import AS_IMPORTED
 
-DIFFERENCES_A_PAGE, DIFFERENCES_AHEAD = 20, 1000
+DIFFERENCES_A_PAGE, DIFFERENCES_AHEAD = 20, 200
 """They are counted only so far past the page in view. The scorecard has the total."""
 
 

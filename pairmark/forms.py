@@ -1,6 +1,6 @@
 """Reading what a plain button or box sent."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.core.cache import cache
@@ -51,5 +51,5 @@ def query_of(request: HttpRequest, without: Collection[str] = ()) -> dict[str, s
     return {name: values[0] for name, values in given.items()}
 
 
-def page_of(request: HttpRequest, chosen: QuerySet, size: int = 50) -> Page:
+def page_of(request: HttpRequest, chosen: QuerySet | Sequence[object], size: int = 50) -> Page:
     return Paginator(chosen, size).get_page(request.GET.get("page"))

@@ -13,10 +13,10 @@ from annotation.forms import InvitationForm, MemberForm
 from annotation.models import Note
 from annotation.monitoring import PAUSE_AT
 from annotation.periods import Period
-from annotation.team_table import people_of, team_rows
+from annotation.team_table import PEOPLE_A_PAGE, people_of, team_rows
 from annotation.work_totals import work_report_rows
 from pairmark.errors import UserError, parsed_form
-from pairmark.forms import is_repeat, query_of, show_once, take_secret
+from pairmark.forms import is_repeat, page_of, query_of, show_once, take_secret
 from pairmark.spreadsheets import csv_download
 from studies import membership
 from studies.access import OWNERS, page_for
@@ -44,7 +44,7 @@ def team_page(request: HttpRequest, member: Member) -> HttpResponse:
         form.initial = {"emails": "\n".join(invited.get("refused", [])), "role": invited.get("role")}
     links = invited.get("links", [])
     context = {
-        "rows": team_rows(member.study),
+        "page": page_of(request, team_rows(member.study), PEOPLE_A_PAGE),
         "pool": pool_of(member),
         "form": form,
         "links": links,

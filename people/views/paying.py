@@ -15,9 +15,10 @@ from pydantic import BaseModel, Field
 
 from annotation.models import Task
 from annotation.periods import Day, Period
+from annotation.team_table import PEOPLE_A_PAGE
 from pairmark.confirming import Confirmation
 from pairmark.errors import UserError, parsed, parsed_form
-from pairmark.forms import posted, query_of
+from pairmark.forms import page_of, posted, query_of
 from pairmark.spreadsheets import csv_download, write_csv
 from pairmark.text import Text
 from people.forms import RatesForm
@@ -84,7 +85,7 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
     """Rates can be set after a study has ended, since that is when many are paid."""
     study = member.study
     try:
-        asked, editing = parsed_form(Asked, query_of(request, without=["rates"])), _being_edited(request)
+        asked, editing = parsed_form(Asked, query_of(request, without=["rates", "page"])), _being_edited(request)
     except UserError as error:
         messages.error(request, str(error))
         return redirect(request.path)
@@ -106,6 +107,7 @@ def pay_page(request: HttpRequest, member: Member) -> HttpResponse:
         "form": form,
         "editing": editing,
         "payroll": found,
+        "page": page_of(request, found.people, PEOPLE_A_PAGE),
         "cards": list(zip(cards, study.rates.order_by("since").values_list("time_zone", flat=True), strict=False)),
         "seen": stamp_of(cards),
         "tasks": Task.labels,

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -116,6 +117,17 @@ def test_a_repricing_that_keeps_the_total_is_confirmed_too(owner):
     owner.send("put", "rates", votes=2, rulings=7, since="2026-03-01")
     asked = owner.post("pay/", unit="piece", votes="3", rulings="2", since="2026-03-01")
     assert "though its total would not" in asked.text and earned(owner)["ann"]["total"] == "8.00"
+
+
+def test_a_large_team_comes_in_pages_while_totals_and_downloads_have_everybody(owner, monkeypatch):
+    monkeypatch.setattr("people.views.paying.PEOPLE_A_PAGE", 2)
+    monkeypatch.setattr("annotation.views.team.PEOPLE_A_PAGE", 3)
+    owner.send("put", "rates", votes=2)
+    second = owner.get("pay/?page=2")
+    assert "judy@" in second.text and "ann@" not in second.text and "12.00" in second.text
+    downloads = re.findall(r'href="/studies/study/(\S+\.csv\S*)"', second.text)
+    assert [len(table(owner.get(each))) for each in downloads] == [3, 3]
+    assert [str(row.person) for row in owner.get("team/?page=2").context["page"]] == ["own@example.org"]
 
 
 def test_removing_rates_keeps_the_period_that_the_page_showed(owner):

@@ -125,7 +125,7 @@ def test_the_team_page_shows_accuracy_and_hours_and_acts_on_many():
     for answer in "aaab":
         ann.vote(answer)
     ann.member.votes.update(active_seconds=900, seconds=1000)
-    row = owner.get("team/").context["rows"][0]
+    row = owner.get("team/").context["page"][0]
     assert (row.right, row.known, row.hours, bool(row.last_active)) == (3, 4, 1, True)
     both = [each.member.public_id for each in (ann, bob, owner)]
     assert "Pause 2 people?" in owner.post("team/pause/", people=both).text
