@@ -10,7 +10,7 @@ from annotation.models import Effort, Task
 from annotation.work_totals import work_by_task
 from studies.models import Member, Study
 
-PEOPLE_A_PAGE = 100
+PEOPLE_A_PAGE = 50
 
 
 class Row(NamedTuple):
